@@ -1,0 +1,24 @@
+"""The decorator that makes a stepwise job callable like any function."""
+
+import functools
+from collections.abc import Callable
+from typing import Generic, ParamSpec, TypeVar
+
+from ..core.steps import Steps, finish
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class job(Generic[P, R]):
+    """Call it to run the job; iterate over `.steps(...)` to show progress or cancel.
+
+    A job changes nothing before its last yield, so closing the generator is a clean cancel.
+    """
+
+    def __init__(self, steps: Callable[P, Steps[R]]) -> None:
+        self.steps = steps
+        functools.update_wrapper(self, steps)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return finish(self.steps(*args, **kwargs))

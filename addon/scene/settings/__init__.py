@@ -1,0 +1,70 @@
+"""What Posewright stores in a .blend file, all of it under `Object.posewright`.
+
+This package loads when the extension is enabled, so it must not import NumPy.
+"""
+
+from typing import Any
+
+import bpy
+from bpy.props import IntProperty, PointerProperty
+
+from ...errors import PosewrightError
+from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits
+from .overrides import OVERRIDABLE
+
+FORMAT_VERSION = 1
+
+
+class PosewrightSettings(bpy.types.PropertyGroup):
+    format_version: IntProperty(name="Format Version", options=set(), override=OVERRIDABLE)
+    ik: PointerProperty(type=ik.PosewrightIk, override=OVERRIDABLE)
+    limits: PointerProperty(type=limits.PosewrightLimits, override=OVERRIDABLE)
+    drag: PointerProperty(type=drag.PosewrightDrag, override=OVERRIDABLE)
+    gimbal: PointerProperty(type=gimbal.PosewrightGimbal, override=OVERRIDABLE)
+    blend: PointerProperty(type=blend.PosewrightBlend, override=OVERRIDABLE)
+    colliders: PointerProperty(type=colliders.PosewrightColliders, override=OVERRIDABLE)
+    feet: PointerProperty(type=feet.PosewrightFeet, override=OVERRIDABLE)
+    follow_through: PointerProperty(
+        type=follow_through.PosewrightFollowThrough, override=OVERRIDABLE
+    )
+
+
+_JOBS = (ik, limits, drag, gimbal, blend, colliders, feet, follow_through)
+_CLASSES = (*(cls for job in _JOBS for cls in job.CLASSES), PosewrightSettings)
+
+
+def stored(obj: bpy.types.Object) -> Any:
+    """The settings of an object, to read."""
+    register()
+    settings = obj.posewright  # type: ignore[attr-defined]
+    if settings.format_version > FORMAT_VERSION:
+        raise PosewrightError(
+            f"The settings on '{obj.name}' come from a newer Posewright. Update Posewright."
+        )
+    return settings
+
+
+def editable(obj: bpy.types.Object) -> Any:
+    """The settings of an object, to change: stamped with the format they are written in."""
+    settings = stored(obj)
+    if settings.format_version != FORMAT_VERSION:
+        settings.format_version = FORMAT_VERSION
+    return settings
+
+
+def register() -> None:
+    if hasattr(bpy.types.Object, "posewright"):
+        return
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    bpy.types.Object.posewright = PointerProperty(  # type: ignore[attr-defined]
+        type=PosewrightSettings, override=OVERRIDABLE
+    )
+
+
+def unregister() -> None:
+    if not PosewrightSettings.is_registered:
+        return
+    del bpy.types.Object.posewright  # type: ignore[attr-defined]
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

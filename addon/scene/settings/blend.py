@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightBlend(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightBlend,)

@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightColliders(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightColliders,)

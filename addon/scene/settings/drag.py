@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightDrag(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightDrag,)

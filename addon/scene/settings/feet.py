@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightFeet(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightFeet,)

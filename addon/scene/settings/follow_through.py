@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightFollowThrough(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightFollowThrough,)

@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightGimbal(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightGimbal,)

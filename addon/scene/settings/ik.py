@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightIk(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightIk,)

@@ -1,0 +1,8 @@
+import bpy
+
+
+class PosewrightLimits(bpy.types.PropertyGroup):
+    pass
+
+
+CLASSES = (PosewrightLimits,)
