@@ -1,0 +1,184 @@
+"""Shapes that bones must stay out of, and the signed distance to them.
+
+A shape is still, or animated: then its fields have one leading axis, with a row for each frame.
+Queries take points of shape (rows, points, 3); a still shape takes any leading axes.
+"""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ..arrays import Floats, Ints, finite_array
+from . import geometry
+
+Rows = int | slice | Ints
+
+
+class Collider(ABC):
+    """Something solid. Distances are negative inside it, and normals point out of it."""
+
+    @abstractmethod
+    def take(self, rows: Rows) -> Self:
+        """The collider on some of its frames. A single index gives a still one."""
+
+    @abstractmethod
+    def to_points(self, points: Floats) -> tuple[Floats, Floats]:
+        """Signed distance (..., points) and unit normal (..., points, 3)."""
+
+    def to_segments(self, starts: Floats, ends: Floats) -> tuple[Floats, Floats, Floats] | None:
+        """Signed distance, unit normal and place (0 to 1) of each segment's nearest point.
+
+        None for ground, which meets a segment at its ends.
+        """
+        return None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Shape(Collider):
+    """A collider whose fields are arrays, each either still or animated."""
+
+    _STILL_SHAPES: ClassVar[dict[str, tuple[int, ...]]]
+
+    def __post_init__(self) -> None:
+        for name, still in self._STILL_SHAPES.items():
+            values = finite_array(name, getattr(self, name), still)
+            if values.ndim > len(still) + 1:
+                raise ValueError(f"{name} may have one leading axis, not shape {values.shape}")
+            if name in ("radius", "half_size") and (values < 0).any():
+                raise ValueError(f"{name} must not be negative")
+            object.__setattr__(self, name, values)
+
+    def take(self, rows: Rows) -> Self:
+        # Solvers call this in every step, so it skips the checks of the constructor.
+        taken = object.__new__(type(self))
+        for name, still in self._STILL_SHAPES.items():
+            values = getattr(self, name)
+            animated = values.ndim > len(still)
+            object.__setattr__(taken, name, np.asarray(values[rows]) if animated else values)
+        return taken
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Plane(_Shape):
+    """Everything behind `normal` is solid."""
+
+    point: Floats
+    normal: Floats
+
+    _STILL_SHAPES: ClassVar = {"point": (3,), "normal": (3,)}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        length = np.linalg.norm(self.normal, axis=-1, keepdims=True)
+        if not length.all():
+            raise ValueError("normal must not be zero")
+        object.__setattr__(self, "normal", self.normal / length)
+
+    @classmethod
+    def floor(cls, height: float) -> Self:
+        """The level plane at this Z."""
+        return cls(np.array([0.0, 0.0, height]), np.array([0.0, 0.0, 1.0]))
+
+    def to_points(self, points: Floats) -> tuple[Floats, Floats]:
+        normal = self.normal[..., None, :]
+        distance = geometry.dot(points - self.point[..., None, :], normal)
+        return distance, np.broadcast_to(normal, (*distance.shape, 3))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Sphere(_Shape):
+    center: Floats
+    radius: Floats
+
+    _STILL_SHAPES: ClassVar = {"center": (3,), "radius": ()}
+
+    def to_points(self, points: Floats) -> tuple[Floats, Floats]:
+        length, normal = geometry.length_and_direction(points - self.center[..., None, :])
+        return length - self.radius[..., None], normal
+
+    def to_segments(self, starts: Floats, ends: Floats) -> tuple[Floats, Floats, Floats]:
+        center, spans = self.center[..., None, :], ends - starts
+        along = geometry.nearest_on_segment(starts, spans, center)
+        offsets = starts + along[..., None] * spans - center
+        length, normal = geometry.length_and_direction(offsets, across=spans)
+        return length - self.radius[..., None], normal, along
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Capsule(_Shape):
+    """Everything within `radius` of the segment from `start` to `end`."""
+
+    start: Floats
+    end: Floats
+    radius: Floats
+
+    _STILL_SHAPES: ClassVar = {"start": (3,), "end": (3,), "radius": ()}
+
+    def to_points(self, points: Floats) -> tuple[Floats, Floats]:
+        start, span = self._axis()
+        along = geometry.nearest_on_segment(start, span, points)
+        offsets = points - start - along[..., None] * span
+        length, normal = geometry.length_and_direction(offsets, across=span)
+        return length - self.radius[..., None], normal
+
+    def to_segments(self, starts: Floats, ends: Floats) -> tuple[Floats, Floats, Floats]:
+        start, span = self._axis()
+        spans = ends - starts
+        along, on_axis = geometry.nearest_between_segments(starts, spans, start, span)
+        offsets = starts + along[..., None] * spans - start - on_axis[..., None] * span
+        length, normal = geometry.length_and_direction(offsets, across=spans, and_across=span)
+        return length - self.radius[..., None], normal, along
+
+    def _axis(self) -> tuple[Floats, Floats]:
+        return self.start[..., None, :], (self.end - self.start)[..., None, :]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Box(_Shape):
+    """The columns of `axes` are the box's own unit axes."""
+
+    center: Floats
+    axes: Floats
+    half_size: Floats
+
+    _STILL_SHAPES: ClassVar = {"center": (3,), "axes": (3, 3), "half_size": (3,)}
+
+    def to_points(self, points: Floats) -> tuple[Floats, Floats]:
+        distance, normal = geometry.box_to_points(self.half_size[..., None, :], self._local(points))
+        return distance, normal @ self.axes.swapaxes(-1, -2)
+
+    def to_segments(self, starts: Floats, ends: Floats) -> tuple[Floats, Floats, Floats]:
+        distance, normal, along = geometry.box_to_segments(
+            self.half_size[..., None, :], self._local(starts), self._local(ends)
+        )
+        return distance, normal @ self.axes.swapaxes(-1, -2), along
+
+    def _local(self, points: Floats) -> Floats:
+        return (points - self.center[..., None, :]) @ self.axes
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Terrain(Collider):
+    """Uneven ground: a plane of its own for each point on each frame.
+
+    `planes(points, frames)` gets points (n, 3) and the frame index of each (n,). It returns a
+    point and the unit normal of the ground's tangent plane nearest each, both (n, 3).
+    """
+
+    planes: Callable[[Floats, Ints], tuple[Floats, Floats]]
+    frames: Ints = dataclasses.field(default_factory=lambda: np.zeros((), dtype=np.intp))
+    """The frame index of each row, or a single one if the ground is still."""
+
+    def take(self, rows: Rows) -> Self:
+        if not self.frames.ndim:
+            return self
+        return type(self)(self.planes, np.asarray(self.frames[rows]))
+
+    def to_points(self, points: Floats) -> tuple[Floats, Floats]:
+        points, frames = np.broadcast_arrays(points, self.frames[..., None, None])
+        on_ground, normal = self.planes(points.reshape(-1, 3), frames[..., 0].ravel())
+        normal = normal.reshape(points.shape)
+        return geometry.dot(points - on_ground.reshape(points.shape), normal), normal
