@@ -129,3 +129,15 @@ def test_contacts_ride_on_their_joints():
 def test_bad_shapes_are_refused_by_name(make, name):
     with pytest.raises(ValueError, match=name):
         make()
+
+
+@pytest.mark.parametrize("kind", [Plane, Sphere, Capsule, Box])
+def test_points_that_drift_with_a_collider_stay_on_its_surface(kind, rng):
+    shape, points = animated(kind, rng), rng.normal(size=(20, 3))
+    sizes = {name: v[0] for name, v in vars(shape).items() if name in ("radius", "half_size")}
+    shape = kind(**{**vars(shape), **sizes})
+    now, later = shape.at(2), shape.at(2.0001)
+    distance, normal = now.to_points(points)
+    surface = points - distance[:, None] * normal
+    assert np.abs(later.to_points(surface)[0]).max() > 1e-5
+    assert np.allclose(later.to_points(surface + now.drift(surface, later))[0], 0, atol=2e-7)

@@ -5,6 +5,7 @@ Queries take points of shape (rows, points, 3); a still shape takes any leading 
 """
 
 import dataclasses
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, Self
@@ -23,6 +24,17 @@ class Collider(ABC):
     @abstractmethod
     def take(self, rows: Rows) -> Self:
         """The collider on some of its frames. A single index gives a still one."""
+
+    @abstractmethod
+    def at(self, row: float) -> Self:
+        """The still collider at a moment from the first row to the last, between rows too."""
+
+    @abstractmethod
+    def drift(self, points: Floats, later: Self) -> Floats:
+        """How far points (..., points, 3) that ride on the collider move as it becomes `later`.
+
+        A round or flat shape that spins in place does not carry them.
+        """
 
     @abstractmethod
     def to_points(self, points: Floats) -> tuple[Floats, Floats]:
@@ -60,6 +72,10 @@ class _Shape(Collider):
             object.__setattr__(taken, name, np.asarray(values[rows]) if animated else values)
         return taken
 
+    def at(self, row: float) -> Self:
+        before, after = vars(self.take(math.floor(row))), vars(self.take(math.ceil(row)))
+        return type(self)(**{k: v + (row % 1) * (after[k] - v) for k, v in before.items()})
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Plane(_Shape):
@@ -82,6 +98,11 @@ class Plane(_Shape):
         """The level plane at this Z."""
         return cls(np.array([0.0, 0.0, height]), np.array([0.0, 0.0, 1.0]))
 
+    def drift(self, points: Floats, later: Self) -> Floats:
+        spin = np.cross(self.normal, later.normal)[..., None, :]
+        shift = (later.point - self.point)[..., None, :]
+        return shift + np.cross(spin, points - self.point[..., None, :])
+
     def to_points(self, points: Floats) -> tuple[Floats, Floats]:
         normal = self.normal[..., None, :]
         distance = geometry.dot(points - self.point[..., None, :], normal)
@@ -94,6 +115,9 @@ class Sphere(_Shape):
     radius: Floats
 
     _STILL_SHAPES: ClassVar = {"center": (3,), "radius": ()}
+
+    def drift(self, points: Floats, later: Self) -> Floats:
+        return (later.center - self.center)[..., None, :] + np.zeros_like(points)
 
     def to_points(self, points: Floats) -> tuple[Floats, Floats]:
         length, normal = geometry.length_and_direction(points - self.center[..., None, :])
@@ -116,6 +140,11 @@ class Capsule(_Shape):
     radius: Floats
 
     _STILL_SHAPES: ClassVar = {"start": (3,), "end": (3,), "radius": ()}
+
+    def drift(self, points: Floats, later: Self) -> Floats:
+        (start, span), (later_start, later_span) = self._axis(), later._axis()
+        along = geometry.nearest_on_segment(start, span, points)
+        return later_start - start + along[..., None] * (later_span - span)
 
     def to_points(self, points: Floats) -> tuple[Floats, Floats]:
         start, span = self._axis()
@@ -145,6 +174,15 @@ class Box(_Shape):
     half_size: Floats
 
     _STILL_SHAPES: ClassVar = {"center": (3,), "axes": (3, 3), "half_size": (3,)}
+
+    def at(self, row: float) -> Self:
+        blended = super().at(row)
+        left, _, right = np.linalg.svd(blended.axes)
+        return dataclasses.replace(blended, axes=left @ right)
+
+    def drift(self, points: Floats, later: Self) -> Floats:
+        carried = self._local(points) @ later.axes.swapaxes(-1, -2) + later.center[..., None, :]
+        return carried - points
 
     def to_points(self, points: Floats) -> tuple[Floats, Floats]:
         distance, normal = geometry.box_to_points(self.half_size[..., None, :], self._local(points))
@@ -176,6 +214,13 @@ class Terrain(Collider):
         if not self.frames.ndim:
             return self
         return type(self)(self.planes, np.asarray(self.frames[rows]))
+
+    def at(self, row: float) -> Self:
+        return self.take(round(row))
+
+    def drift(self, points: Floats, later: Self) -> Floats:
+        distance, normal = self.to_points(points)
+        return (distance - later.to_points(points)[0])[..., None] * normal
 
     def to_points(self, points: Floats) -> tuple[Floats, Floats]:
         points, frames = np.broadcast_arrays(points, self.frames[..., None, None])

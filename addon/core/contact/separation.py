@@ -25,6 +25,8 @@ class Separations(NamedTuple):
     """(..., contacts, 3), out of the collider."""
     point: Floats
     """(..., contacts, 3) on the capsule's axis. Its skin is at `point - radius * normal`."""
+    along: Floats
+    """(..., contacts) the same place, from 0 at the capsule's start to 1 at its end."""
     capsule: Ints
     """(contacts,) which capsule."""
     collider: Ints
@@ -41,12 +43,13 @@ def separations(
     """
     count = starts.shape[-2]
     tips = np.concatenate([starts, ends], axis=-2)
-    distances, normals, points, owners = [], [], [], []
+    tip_places = np.repeat([0.0, 1.0], count)
+    distances, normals, places, owners = [], [], [], []
     for index, collider in enumerate(colliders):
         to_tips, tip_normals = collider.to_points(tips)
         distances.append(to_tips)
         normals.append(tip_normals)
-        points.append(tips)
+        places.append(np.broadcast_to(tip_places, to_tips.shape))
         owners += [index, index]
         if (nearest := collider.to_segments(starts, ends)) is None:
             continue
@@ -55,13 +58,15 @@ def separations(
         slack = _ROUNDING * (np.abs(distance) + np.abs(ends - starts).sum(axis=-1))
         distances.append(np.where(distance < to_nearer_tip - slack, distance, np.inf))
         normals.append(normal)
-        points.append(starts + along[..., None] * (ends - starts))
+        places.append(along)
         owners.append(index)
     capsule = np.tile(np.arange(count), len(owners))
+    along = np.concatenate(places, axis=-1)
     return Separations(
         np.concatenate(distances, axis=-1) - radii[..., capsule],
         np.concatenate(normals, axis=-2),
-        np.concatenate(points, axis=-2),
+        starts[..., capsule, :] + along[..., None] * (ends - starts)[..., capsule, :],
+        along,
         capsule,
         np.repeat(owners, count),
     )
