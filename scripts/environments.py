@@ -67,7 +67,7 @@ PEERS = Environment(
     "3.12",
     (
         "roboticstoolbox-python==1.5.0 mink==1.3.0 daqp quantecon numpy-quaternion",
-        "--no-deps pymomentum-core==0.1.114",  # Its dependencies would bring PyTorch.
+        "--no-deps pymomentum-core==0.1.114.post0",  # Its dependencies would bring PyTorch.
     ),
 )
 
