@@ -100,7 +100,7 @@ def track(
         start = from_quaternion(np.asarray(q)[0], order, near, moving=moving)
         half_sum[0], half_difference[0] = _half_angles(start, convention)
         free_sum[0] = free_difference[0] = False
-    half_sum, half_difference = _hold(half_sum, free_sum), _hold(half_difference, free_difference)
+    half_sum, half_difference = hold(half_sum, free_sum), hold(half_difference, free_difference)
     angles = _assemble(half_sum, half_difference, middle, convention)
     angles[0] = wrap(angles[0]) if near is None else start
     return unwrap(angles, order)
@@ -139,6 +139,15 @@ def lock_distance(q: ArrayLike, order: str, *, moving: bool = False) -> Floats:
 def wrap(angles: Floats) -> Floats:
     """Remove whole turns, leaving -pi to pi."""
     return angles - TURN * np.rint(angles / TURN)
+
+
+def hold(values: Floats, free: Bools, default: ArrayLike = 0.0) -> Floats:
+    """Fill the `free` places along axis 0 with the value before, or else the next, or `default`."""
+    if not free.any():
+        return values
+    steps = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1))
+    source = np.maximum.accumulate(np.where(free, free.argmin(axis=0), steps), axis=0)
+    return np.where(free.all(axis=0), default, np.take_along_axis(values, source, axis=0))
 
 
 @functools.cache
@@ -192,15 +201,6 @@ def _assemble(
 def _free(middle: Floats, noise: float) -> tuple[Bools, Bools]:
     """Where lock leaves the sum, and where the difference, of the outer angles undecided."""
     return middle > np.pi - noise, middle < noise
-
-
-def _hold(values: Floats, free: Bools) -> Floats:
-    """Give free samples the last value before them that is not, or else the first after."""
-    if not free.any():
-        return values
-    steps = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1))
-    source = np.maximum.accumulate(np.where(free, free.argmin(axis=0), steps), axis=0)
-    return np.where(free.all(axis=0), 0.0, np.take_along_axis(values, source, axis=0))
 
 
 def _size(offsets: Floats) -> Floats:
