@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.interpolate import BPoly, CubicSpline
+from scipy.interpolate import BPoly, PchipInterpolator
 
 from posewright.core.rotation import euler, fitting, modes, quaternion
 from posewright.core.rotation.fitting import fit_keys
@@ -10,7 +10,7 @@ every_mode = pytest.mark.parametrize("mode", modes.MODES)
 
 
 def wander(keys, seed=0):
-    spline = CubicSpline(keys, np.random.default_rng(seed).uniform(-1.5, 1.5, (len(keys), 3)))
+    spline = PchipInterpolator(keys, np.random.default_rng(seed).uniform(-1.5, 1.5, (len(keys), 3)))
     return lambda frames: euler.to_quaternion(spline(frames), "XYZ")
 
 
