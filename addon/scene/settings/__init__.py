@@ -1,4 +1,4 @@
-"""What Posewright stores in a .blend file, all of it under `Object.posewright`.
+"""What Posewright stores in a .blend file, under `Object.posewright` and on the pose bones.
 
 This package loads when the extension is enabled, so it must not import NumPy.
 """
@@ -9,7 +9,7 @@ import bpy
 from bpy.props import IntProperty, PointerProperty
 
 from ...errors import PosewrightError
-from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits
+from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits, references
 from .overrides import OVERRIDABLE
 
 FORMAT_VERSION = 1
@@ -29,8 +29,13 @@ class PosewrightSettings(bpy.types.PropertyGroup):
     )
 
 
-_JOBS = (ik, limits, drag, gimbal, blend, colliders, feet, follow_through)
-_CLASSES = (*(cls for job in _JOBS for cls in job.CLASSES), PosewrightSettings)
+_MODULES = (references, ik, limits, drag, gimbal, blend, colliders, feet, follow_through)
+_CLASSES = (*(cls for module in _MODULES for cls in module.CLASSES), PosewrightSettings)
+_BONE_PROPERTIES = {
+    name: definition
+    for module in _MODULES
+    for name, definition in getattr(module, "BONE_PROPERTIES", {}).items()
+}
 
 
 def stored(obj: bpy.types.Object) -> Any:
@@ -57,6 +62,8 @@ def register() -> None:
         return
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
+    for name, definition in _BONE_PROPERTIES.items():
+        setattr(bpy.types.PoseBone, name, definition)
     bpy.types.Object.posewright = PointerProperty(  # type: ignore[attr-defined]
         type=PosewrightSettings, override=OVERRIDABLE
     )
@@ -66,5 +73,7 @@ def unregister() -> None:
     if not PosewrightSettings.is_registered:
         return
     del bpy.types.Object.posewright  # type: ignore[attr-defined]
+    for name in _BONE_PROPERTIES:
+        delattr(bpy.types.PoseBone, name)
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

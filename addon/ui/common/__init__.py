@@ -1,1 +1,15 @@
-CLASSES: tuple[type, ...] = ()
+"""What every job's operators, panels and overlays share."""
+
+from . import options, reports
+
+CLASSES = (options.PosewrightBakeOptions,)
+
+
+def register() -> None:
+    options.register()
+    reports.register()
+
+
+def unregister() -> None:
+    reports.unregister()
+    options.unregister()

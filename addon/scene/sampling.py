@@ -1,0 +1,274 @@
+"""What Blender plays, as arrays: from the curves where that is exact, else by evaluating."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core import transforms
+from ..core.arrays import Floats
+from ..core.steps import Steps, finish
+from ..errors import PosewrightError
+from . import actions, capacity, channels, constraints, curves, posing, scratch
+from .motion import Motion
+from .rig import Rig
+
+_FRAMES_BETWEEN_YIELDS = 8
+_DELTAS = {
+    "delta_location": (0, 0, 0),
+    "delta_rotation_euler": (0, 0, 0),
+    "delta_rotation_quaternion": (1, 0, 0, 0),
+    "delta_scale": (1, 1, 1),
+}
+
+
+class Place(NamedTuple):
+    """An object, or a bone of one."""
+
+    obj: bpy.types.Object
+    bone: str = ""
+
+    def __str__(self) -> str:
+        return self.bone or self.obj.name
+
+
+def sample_motion(
+    rig: Rig, frames: Floats, ignored: constraints.Ignored = (), player: Any = None
+) -> Steps[Motion]:
+    """The rig over scene `frames`, as if the `ignored` constraints were off.
+
+    `player` is a stand-in to read in place of the rig's own object. The scene is not disturbed.
+    """
+    obj = player or rig.obj
+    capacity.check_size(rig.obj.name, len(frames), len(rig.names))
+    is_plain = are_plain(rig, ignored)
+    if is_plain and _follows_its_curves(obj):
+        [to_world] = yield from sample_places([Place(obj)], frames)
+        values = _channels_from_curves(obj, rig.names, frames)
+        motion = Motion(rig, frames, to_world, rig.forward(*values), *values, is_plain)
+    else:
+        motion = yield from _evaluate_motion(rig, obj, frames, ignored, is_plain)
+    motion.require_finite()
+    return motion
+
+
+def sample_places(places: Sequence[Place], frames: Floats) -> Steps[list[Floats]]:
+    """The world matrices (frames, 4, 4) of objects, or of their bones."""
+    found: dict[Place, Floats] = {}
+    for place in places:
+        if not place.bone and _is_plain_object(place.obj):
+            found[place] = _object_from_curves(place.obj, frames)
+    others = [place for place in dict.fromkeys(places) if place not in found]
+    if others:
+        found |= {place: np.empty((len(frames), 4, 4)) for place in others}
+        with _evaluable([place.obj for place in others]) as (scene, players):
+            for row, frame in enumerate(frames):
+                graph = scratch.evaluate(scene, frame)
+                for place in others:
+                    evaluated = players[place.obj].evaluated_get(graph)
+                    found[place][row] = world_matrix(Place(evaluated, place.bone))
+                if row % _FRAMES_BETWEEN_YIELDS == 0:
+                    yield row / len(frames)
+    return [found[place] for place in places]
+
+
+def sample_values(obj: bpy.types.Object, paths: Sequence[str], frames: Floats) -> list[Floats]:
+    """The values (frames,) of single numbers or switches of an object, by data path."""
+    changing = constraints.changing_paths(obj)
+    found = {path: np.full(len(frames), float(obj.path_resolve(path))) for path in paths}
+    varying = [path for path in paths if path in changing]
+    if varying and (actions.is_layered(obj) or actions.driven_paths(obj) & set(varying)):
+        with _evaluable([obj]) as (scene, players):
+            for row, frame in enumerate(frames):
+                evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
+                for path in varying:
+                    found[path][row] = evaluated.path_resolve(path)
+    elif varying:
+        playing = _playing_curves(obj)
+        found |= {path: curves.sample(playing[path, 0], frames) for path in varying}
+    return [found[path] for path in paths]
+
+
+def sample_channels(
+    obj: bpy.types.Object, wanted: Sequence[tuple[str | None, str]], frames: Floats
+) -> list[Floats]:
+    """Raw channels (frames, size), each asked for by bone (None for the object) and property."""
+
+    def owner(holder: bpy.types.Object, bone: str | None) -> channels.Owner:
+        return holder if bone is None else channels.pose_bone(holder, bone)
+
+    if _follows_its_curves(obj):
+        playing = _playing_curves(obj)
+        return [curves.sample_channel(playing, owner(obj, b), prop, frames) for b, prop in wanted]
+    found = [np.empty((len(frames), len(getattr(owner(obj, b), prop)))) for b, prop in wanted]
+    with _evaluable([obj]) as (scene, players):
+        for row, frame in enumerate(frames):
+            evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
+            for values, (bone, prop) in zip(found, wanted, strict=True):
+                values[row] = getattr(owner(evaluated, bone), prop)[:]
+    return found
+
+
+def current_motion(rig: Rig, ignored: constraints.Ignored = (), graph: Any = None) -> Motion:
+    """The pose as it stands, unkeyed changes included, as a motion of one frame.
+
+    A handler passes its own dependency `graph`. `ignored` constraints must not be needed to
+    place a rig that is not plain without them.
+    """
+    graph = graph or bpy.context.evaluated_depsgraph_get()
+    evaluated = rig.obj.evaluated_get(graph)
+    is_plain = are_plain(rig, ignored)
+    values = _to_transforms(rig, [v[None] for v in posing.read_channels(evaluated, rig.rows)])
+    motion = Motion(
+        rig,
+        np.array([graph.scene_eval.frame_current_final]),
+        world_matrix(Place(evaluated))[None],
+        rig.forward(*values) if is_plain else posing.read_matrices(evaluated, rig.rows)[None],
+        *values,
+        is_plain,
+    )
+    motion.require_finite()
+    return motion
+
+
+def play(rig: Rig, frames: Floats) -> Motion:
+    """`sample_motion` for callers that show no progress."""
+    return finish(sample_motion(rig, frames))
+
+
+def world_matrix(place: Place) -> Floats:
+    matrix = np.array(place.obj.matrix_world, dtype=np.float64)
+    if place.bone:
+        return matrix @ np.array(channels.pose_bone(place.obj, place.bone).matrix)
+    return matrix
+
+
+def are_plain(rig: Rig, ignored: constraints.Ignored = ()) -> bool:
+    """Whether no constraint or driver has a say in where these bones are."""
+    touched = set(constraints.acting_on(rig.obj, ignored))
+    for path in actions.driven_paths(rig.obj):
+        bone, prop = channels.split_path(path)
+        if bone is not None and prop in channels.TRANSFORM_PROPERTIES:
+            touched.add(bone)
+    return touched.isdisjoint(rig.names)
+
+
+def _playing_curves(obj: bpy.types.Object) -> dict[curves.CurveKey, bpy.types.FCurve]:
+    clip = actions.active_clip(obj)
+    return clip.playing_curves() if clip else {}
+
+
+def _follows_its_curves(obj: bpy.types.Object) -> bool:
+    return not actions.is_layered(obj)
+
+
+def _is_plain_object(obj: bpy.types.Object) -> bool:
+    if obj.constraints or obj.rigid_body or not _follows_its_curves(obj):
+        return False
+    special = {"rotation_mode", *_DELTAS}
+    if any(path in special for path, _ in _playing_curves(obj)):
+        return False
+    if actions.driven_paths(obj) & {*special, *channels.TRANSFORM_PROPERTIES}:
+        return False
+    if any(tuple(getattr(obj, name)) != neutral for name, neutral in _DELTAS.items()):
+        return False
+    parent = obj.parent
+    return parent is None or (
+        obj.parent_type == "OBJECT" and parent.type != "CURVE" and _is_plain_object(parent)
+    )
+
+
+def _object_from_curves(obj: bpy.types.Object, frames: Floats) -> Floats:
+    matrices = transforms.compose(*_owner_from_curves(_playing_curves(obj), obj, frames))
+    if obj.parent is None:
+        return matrices
+    inverse = np.array(obj.matrix_parent_inverse, dtype=np.float64)
+    return _object_from_curves(obj.parent, frames) @ inverse @ matrices
+
+
+def _owner_from_curves(
+    playing: dict[curves.CurveKey, bpy.types.FCurve], owner: channels.Owner, frames: Floats
+) -> tuple[Floats, Floats, Floats]:
+    location, rotation, scale = (
+        curves.sample_channel(playing, owner, prop, frames)
+        for prop in ("location", channels.rotation_property(owner.rotation_mode), "scale")
+    )
+    with np.errstate(invalid="ignore"):
+        return location, channels.to_quaternions(rotation, owner.rotation_mode), scale
+
+
+def _channels_from_curves(
+    obj: bpy.types.Object, bones: Sequence[str], frames: Floats
+) -> tuple[Floats, Floats, Floats]:
+    playing = _playing_curves(obj)
+    values = [np.empty((len(bones), len(frames), size)) for size in (3, 4, 3)]
+    for row, name in enumerate(bones):
+        sampled = _owner_from_curves(playing, channels.pose_bone(obj, name), frames)
+        for array, track in zip(values, sampled, strict=True):
+            array[row] = track
+    locations, rotations, scales = (array.swapaxes(0, 1) for array in values)
+    return locations, rotations, scales
+
+
+def _evaluate_motion(
+    rig: Rig, obj: bpy.types.Object, frames: Floats, ignored: constraints.Ignored, is_plain: bool
+) -> Steps[Motion]:
+    shape = (len(frames), len(rig.names))
+    to_world, matrices = np.empty((len(frames), 4, 4)), np.empty((*shape, 4, 4))
+    raw = [np.empty((*shape, size)) for size in posing.CHANNEL_SIZES]
+    with _evaluable([obj], ignored) as (scene, players):
+        for row, frame in enumerate(frames):
+            evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
+            to_world[row] = evaluated.matrix_world
+            matrices[row] = posing.read_matrices(evaluated, rig.rows)
+            for array, values in zip(raw, posing.read_channels(evaluated, rig.rows), strict=True):
+                array[row] = values
+            if row % _FRAMES_BETWEEN_YIELDS == 0:
+                yield row / len(frames)
+        _require_working_drivers(players[obj].evaluated_get(scene.view_layers[0].depsgraph), rig)
+    return Motion(rig, frames, to_world, matrices, *_to_transforms(rig, raw), is_plain)
+
+
+def _to_transforms(rig: Rig, raw: list[Floats]) -> tuple[Floats, Floats, Floats]:
+    """Locations, quaternions and scales from all five transform channels."""
+    values = dict(zip(channels.TRANSFORM_PROPERTIES, raw, strict=True))
+    rotations = np.empty(values["rotation_quaternion"].shape)
+    modes = np.array(rig.rotation_modes)
+    for mode in set(rig.rotation_modes):
+        bones = modes == mode
+        channel = values[channels.rotation_property(mode)]
+        rotations[:, bones] = channels.to_quaternions(channel[:, bones], mode)
+    return values["location"], rotations, values["scale"]
+
+
+def _require_working_drivers(evaluated: bpy.types.Object, rig: Rig) -> None:
+    if not bpy.app.autoexec_fail or evaluated.animation_data is None:
+        return
+    for curve in evaluated.animation_data.drivers:
+        driver: Any = curve.driver
+        bone, _ = channels.split_path(curve.data_path)
+        is_blocked = not (curve.mute or driver.is_valid or driver.is_simple_expression)
+        if is_blocked and driver.type == "SCRIPTED" and (bone is None or bone in rig.index):
+            raise PosewrightError(
+                f"The driver on {curve.data_path} of '{rig.obj.name}' needs Python scripts, which "
+                "are off. Open the file in Blender with scripts allowed, or bake that driver."
+            )
+
+
+@contextlib.contextmanager
+def _evaluable(
+    objects: list[bpy.types.Object], ignored: constraints.Ignored = ()
+) -> Iterator[tuple[bpy.types.Scene, dict[bpy.types.Object, bpy.types.Object]]]:
+    """A scratch scene, and for each object what plays it there: itself, or else a stand-in."""
+    with contextlib.ExitStack() as stack:
+        players = {}
+        for obj in dict.fromkeys(objects):
+            players[obj] = obj
+            if ignored or obj.hide_viewport or getattr(obj.data, "pose_position", "") == "REST":
+                players[obj] = stack.enter_context(scratch.stand_in(obj))
+            for bone, name in ignored:
+                owner = channels.pose_bone(players[obj], bone)
+                owner.constraints.remove(owner.constraints[name])
+        yield stack.enter_context(scratch.scratch_scene([*players.values()])), players

@@ -1,0 +1,69 @@
+"""A scene and a copy of a rig in which Blender can evaluate without touching the user's work."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+
+from . import actions, timing
+
+_MARK = "posewright_scratch"
+
+
+def is_scratch(scene: bpy.types.Scene) -> bool:
+    """Frame handlers fire for scratch scenes too, and should ask."""
+    return _MARK in scene
+
+
+@contextlib.contextmanager
+def scratch_scene(objects: Iterable[bpy.types.Object]) -> Iterator[bpy.types.Scene]:
+    """A scene with only these objects. It pulls in what they depend on, but no skinned mesh."""
+    members = list(dict.fromkeys(objects))
+    source = timing.scene_of(members[0])
+    scene: Any = bpy.data.scenes.new("Posewright")
+    try:
+        # Drivers may read properties of whichever scene is evaluated.
+        for name, value in source.items():  # type: ignore[no-untyped-call]
+            if isinstance(value, int | float):
+                scene[name] = value
+        scene[_MARK] = True
+        scene.render.fps, scene.render.fps_base = source.render.fps, source.render.fps_base
+        for member in members:
+            scene.collection.objects.link(member)
+        yield scene
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+def evaluate(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
+    whole = math.floor(frame)
+    scene.frame_set(whole, subframe=frame - whole)
+    return scene.view_layers[0].depsgraph  # type: ignore[return-value]
+
+
+@contextlib.contextmanager
+def stand_in(obj: bpy.types.Object, *, own_action: bool = False) -> Iterator[bpy.types.Object]:
+    """A copy of `obj` to try things on. Its constraints and drivers refer to itself.
+
+    It is visible and posed even if `obj` is disabled or in Rest Position.
+    """
+    copy: Any = obj.copy()
+    made = [copy]
+    try:
+        copy.hide_viewport = False
+        if copy.type == "ARMATURE" and copy.data.pose_position == "REST":
+            copy.data = copy.data.copy()
+            copy.data.pose_position = "POSE"
+            made.append(copy.data)
+        if own_action:
+            original = actions.active_clip(copy)
+            if original:
+                made.append((clip := original.copy("Posewright")).action)
+            else:
+                made.append((clip := actions.new_clip(copy, "Posewright")).action)
+            actions.assign(copy, clip)
+        yield copy
+    finally:
+        bpy.data.batch_remove(made)
