@@ -29,9 +29,7 @@ class Clip:
     def playing_curves(self) -> dict[CurveKey, bpy.types.FCurve]:
         """The curves that playback does not skip."""
         return {
-            (curve.data_path, curve.array_index): curve
-            for curve in self.curves()
-            if plays(curve)
+            (curve.data_path, curve.array_index): curve for curve in self.curves() if plays(curve)
         }
 
     def find(self, path: str, index: int = 0) -> bpy.types.FCurve | None:
@@ -137,7 +135,7 @@ def tweaked_strip(obj: bpy.types.Object) -> bpy.types.NlaStrip | None:
     if animation is None or not animation.use_tweak_mode:
         return None
     strips = [strip for strip in nla_strips(obj) if strip.action == animation.action]
-    return max(strips, key=lambda strip: strip.active, default=None)
+    return max(strips, key=lambda strip: bool(strip.active), default=None)
 
 
 def is_layered(obj: bpy.types.Object) -> bool:

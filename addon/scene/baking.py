@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.rotation import modes
 from ..errors import PosewrightError
 from . import actions, channels, curves, sampling, scratch, splicing, timing
 from .actions import Clip
@@ -101,12 +102,14 @@ def _tracks(obj: bpy.types.Object, frames: Floats, changes: Changes) -> list[_Tr
                 "not play. Remove the driver, or leave it out."
             )
         if not np.isfinite(values).all():
-            raise PosewrightError(f"The result for '{holder.name}' is not a number. Check its keys.")
+            raise PosewrightError(
+                f"The result for '{holder.name}' is not a number. Check its keys."
+            )
         track = _Track(bone, prop, path, channels.group_name(holder), frames, values, before)
         if prop in channels.ROTATION_PROPERTIES:
             mode = holder.rotation_mode
-            onward = np.concatenate([values, channels.to_quaternions(after[None], mode)])
-            onward = channels.from_quaternions(onward, mode, before)
+            onward = np.concatenate([values, modes.to_quaternion(after[None], mode)])
+            onward = modes.track(onward, mode, before)
             track.values = onward[:-1]
             # If the next key spells its rotation another way, a slope to it would be a spin.
             track.ends_in_step = bool(np.abs(onward[-1] - after).max() > 0.9)
@@ -125,7 +128,9 @@ def _needs_whole_range(obj: bpy.types.Object, track: _Track, frames: Floats) -> 
                 return True
         elif modifiers := curves.active_modifiers(curve):
             first, last = curve.range()[:]
-            inside = first - curves.SAME_FRAME <= times.min() and times.max() <= last + curves.SAME_FRAME
+            inside = (
+                first - curves.SAME_FRAME <= times.min() and times.max() <= last + curves.SAME_FRAME
+            )
             if not inside or any(modifier.type != "CYCLES" for modifier in modifiers):
                 return True
     return False

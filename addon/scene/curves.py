@@ -29,7 +29,13 @@ SAME_FRAME = 0.01
 
 _POINTS = ("co", "handle_left", "handle_right")
 _NUMBERS = ("back", "amplitude", "period")
-_EASING_ONLY = ("easing", *_NUMBERS)
+_AS_ADDED = {
+    "handle_left_type": HANDLE["AUTO_CLAMPED"],
+    "handle_right_type": HANDLE["AUTO_CLAMPED"],
+    "interpolation": INTERPOLATION["BEZIER"],
+    "type": KEY_TYPE["KEYFRAME"],
+    **dict.fromkeys(("easing", *_NUMBERS), 0),
+}
 _PLAIN_INTERPOLATIONS = [INTERPOLATION[name] for name in ("CONSTANT", "LINEAR", "BEZIER")]
 
 
@@ -69,9 +75,9 @@ class Keys:
             interpolation=np.full(count, INTERPOLATION[interpolation], np.int32),
             type=np.full(count, KEY_TYPE[key_type], np.int32),
             easing=np.zeros(count, np.int32),
-            back=np.full(count, 1.70158),
-            amplitude=np.full(count, 0.8),
-            period=np.full(count, 4.1),
+            back=np.zeros(count),
+            amplitude=np.zeros(count),
+            period=np.zeros(count),
         )
 
     @classmethod
@@ -110,11 +116,7 @@ def read_field(curve: bpy.types.FCurve, name: str) -> Any:
 
 
 def read_keys(curve: bpy.types.FCurve) -> Keys:
-    keys = Keys.at(*read_field(curve, "co").T)
-    for field in fields(Keys)[1:]:
-        if field.name not in _EASING_ONLY or keys.is_eased().any():
-            setattr(keys, field.name, read_field(curve, field.name))
-    return keys
+    return Keys(*(read_field(curve, field.name) for field in fields(Keys)))
 
 
 def write_keys(curve: bpy.types.FCurve, keys: Keys) -> None:
@@ -123,10 +125,9 @@ def write_keys(curve: bpy.types.FCurve, keys: Keys) -> None:
     points.clear()
     points.add(len(keys))
     # Each field costs a pass through Blender's property system, so skip what new keys have.
-    automatic = HANDLE["AUTO_CLAMPED"]
-    skipped = [] if keys.is_eased().any() else list(_EASING_ONLY)
-    if (keys.handle_left_type == automatic).all() and (keys.handle_right_type == automatic).all():
-        skipped += ["handle_left_type", "handle_right_type", "handle_left", "handle_right"]
+    skipped = {name for name, value in _AS_ADDED.items() if (getattr(keys, name) == value).all()}
+    if {"handle_left_type", "handle_right_type"} <= skipped:
+        skipped |= {"handle_left", "handle_right"}
     for field in fields(Keys):
         if field.name not in skipped:
             kind = np.float32 if field.name in _POINTS + _NUMBERS else np.int32

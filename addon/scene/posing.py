@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Floats, Ints
+from ..core.rotation import modes
 from ..errors import PosewrightError
 from . import actions, channels, timing
 from .motion import Changes
@@ -62,7 +63,7 @@ def write_pose(obj: Any, changes: Changes, near: list[Floats] | None = None) -> 
         values = read_property(obj, prop, CHANNEL_SIZES[which])
         track = np.stack([changes.rotations[name] for name in names], axis=1)
         reference = values if near is None else near[which]
-        values[rows] = channels.from_quaternions(track, mode, reference[rows])[0]
+        values[rows] = modes.track(track, mode, reference[rows])[0]
         write_property(obj, prop, values)
     for prop, tracks in (("location", changes.locations), ("scale", changes.scales)):
         for name, track in tracks.items():
@@ -104,7 +105,7 @@ def auto_key(obj: bpy.types.Object, changed: Iterable[tuple[channels.Owner, str]
 def insert_keys(
     obj: bpy.types.Object, changed: Iterable[tuple[channels.Owner, str]], options: Any = frozenset()
 ) -> int:
-    """Key these channels on the current frame. Blender undoes the NLA; linked actions are copied."""
+    """Key these channels on the current frame. Blender undoes the NLA."""
     changed = list(changed)
     clip = actions.active_clip(obj)
     if not changed or (clip is None and options & {"INSERTKEY_AVAILABLE", "INSERTKEY_REPLACE"}):

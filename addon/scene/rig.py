@@ -74,7 +74,7 @@ def require_armature(obj: bpy.types.Object) -> None:
         what = "Nothing was given" if obj is None else f"'{obj.name}' is not an armature"
         raise PosewrightError(f"{what}. Choose an armature.")
     armature: Any = obj.data
-    for block in (obj, armature):
+    for block in (armature, obj):
         if block.is_missing:
             raise PosewrightError(
                 f"The bones of '{obj.name}' are in the library '{block.library.filepath}', which "

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import transforms
 from ..core.arrays import Floats
+from ..core.rotation import modes
 from ..core.steps import Steps, finish
 from ..errors import PosewrightError
 from . import actions, capacity, channels, constraints, curves, posing, scratch
@@ -74,7 +75,7 @@ def sample_places(places: Sequence[Place], frames: Floats) -> Steps[list[Floats]
     return [found[place] for place in places]
 
 
-def sample_values(obj: bpy.types.Object, paths: Sequence[str], frames: Floats) -> list[Floats]:
+def sample_values(obj: Any, paths: Sequence[str], frames: Floats) -> list[Floats]:
     """The values (frames,) of single numbers or switches of an object, by data path."""
     changing = constraints.changing_paths(obj)
     found = {path: np.full(len(frames), float(obj.path_resolve(path))) for path in paths}
@@ -196,7 +197,7 @@ def _owner_from_curves(
         for prop in ("location", channels.rotation_property(owner.rotation_mode), "scale")
     )
     with np.errstate(invalid="ignore"):
-        return location, channels.to_quaternions(rotation, owner.rotation_mode), scale
+        return location, modes.to_quaternion(rotation, owner.rotation_mode), scale
 
 
 def _channels_from_curves(
@@ -221,7 +222,7 @@ def _evaluate_motion(
     with _evaluable([obj], ignored) as (scene, players):
         for row, frame in enumerate(frames):
             evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
-            to_world[row] = evaluated.matrix_world
+            to_world[row] = world_matrix(Place(evaluated))
             matrices[row] = posing.read_matrices(evaluated, rig.rows)
             for array, values in zip(raw, posing.read_channels(evaluated, rig.rows), strict=True):
                 array[row] = values
@@ -235,11 +236,10 @@ def _to_transforms(rig: Rig, raw: list[Floats]) -> tuple[Floats, Floats, Floats]
     """Locations, quaternions and scales from all five transform channels."""
     values = dict(zip(channels.TRANSFORM_PROPERTIES, raw, strict=True))
     rotations = np.empty(values["rotation_quaternion"].shape)
-    modes = np.array(rig.rotation_modes)
     for mode in set(rig.rotation_modes):
-        bones = modes == mode
+        bones = np.array(rig.rotation_modes) == mode
         channel = values[channels.rotation_property(mode)]
-        rotations[:, bones] = channels.to_quaternions(channel[:, bones], mode)
+        rotations[:, bones] = modes.to_quaternion(channel[:, bones], mode)
     return values["location"], rotations, values["scale"]
 
 

@@ -14,7 +14,7 @@ _MARK = "posewright_scratch"
 
 def is_scratch(scene: bpy.types.Scene) -> bool:
     """Frame handlers fire for scratch scenes too, and should ask."""
-    return _MARK in scene
+    return bool(scene.get(_MARK))
 
 
 @contextlib.contextmanager
@@ -25,7 +25,7 @@ def scratch_scene(objects: Iterable[bpy.types.Object]) -> Iterator[bpy.types.Sce
     scene: Any = bpy.data.scenes.new("Posewright")
     try:
         # Drivers may read properties of whichever scene is evaluated.
-        for name, value in source.items():  # type: ignore[no-untyped-call]
+        for name, value in source.items():
             if isinstance(value, int | float):
                 scene[name] = value
         scene[_MARK] = True

@@ -31,7 +31,12 @@ def random_rig(seed, mirror=1, **options):
     names = ['a"b', "back\\slash", "é [1]", "d", "e"]
     rig = rigs.armature(
         [
-            (name, *ends, parent, {"roll": rng.uniform(-3, 3), "use_connect": name == "e"} | options)
+            (
+                name,
+                *ends,
+                parent,
+                {"roll": rng.uniform(-3, 3), "use_connect": name == "e"} | options,
+            )
             for name, ends, parent in zip(names, points, [None, *names], strict=False)
         ]
     )

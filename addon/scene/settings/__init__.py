@@ -70,7 +70,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    if not PosewrightSettings.is_registered:
+    if not hasattr(bpy.types.Object, "posewright"):
         return
     del bpy.types.Object.posewright  # type: ignore[attr-defined]
     for name in _BONE_PROPERTIES:
