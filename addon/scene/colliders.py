@@ -123,7 +123,9 @@ def _colliders(
                 "Fix that key or value."
             )
         is_mesh = item.shape == "MESH"
-        found.append(terrain.of_mesh(item.object, to_world, graph) if is_mesh else _shape(item, to_world))
+        found.append(
+            terrain.of_mesh(item.object, to_world, graph) if is_mesh else _shape(item, to_world)
+        )
     return tuple(found)
 
 

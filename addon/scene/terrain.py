@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from ..core import transforms
 from ..core.arrays import Floats, Ints
 from ..core.contact import geometry
 from ..core.contact.colliders import Terrain
@@ -30,16 +31,13 @@ def of_mesh(other: bpy.types.Object, to_world: Floats, graph: Any = None) -> Ter
     from_tree = np.linalg.inv(to_tree)
 
     def planes(points: Floats, frames: Ints) -> tuple[Floats, Floats]:
-        on_ground, normals = _nearest_planes(tree, _moved(to_tree[frames], points))
+        on_ground, normals = _nearest_planes(tree, transforms.apply(to_tree[frames], points))
         normals = np.einsum("nji,nj->ni", to_tree[frames, :3, :3], normals)
-        return _moved(from_tree[frames], on_ground), geometry.length_and_direction(normals)[1]
+        return transforms.apply(from_tree[frames], on_ground), geometry.length_and_direction(
+            normals
+        )[1]
 
     return Terrain(planes, np.arange(len(matrices))) if to_world.ndim == 3 else Terrain(planes)
-
-
-def _moved(matrices: Floats, points: Floats) -> Floats:
-    moved: Floats = np.einsum("nij,nj->ni", matrices[:, :3, :3], points) + matrices[:, :3, 3]
-    return moved
 
 
 def _tree(other: bpy.types.Object, linear: Floats, graph: Any) -> Any:
