@@ -1,0 +1,1 @@
+"""Blending whole poses and clips: location, rotation and scale together."""
