@@ -108,13 +108,14 @@ def _judge_wrap(start: float, end: float, gap: float, speeds_beside: Floats) -> 
     if gap < _ONE_FRAME:
         in_stride = np.abs(speeds_beside * gap - short_step) < 0.5 * abs(short_step)
         return bool(is_small or in_stride.any())
-    if abs(short_step) < _NEAR_WHOLE_TURN and max(abs(start), abs(end)) > np.pi - _SLACK / 2:
-        return False if gap < 2.0 * _ONE_FRAME else None
-    if max(abs(start), abs(end)) < _HALF_TURN:
-        return bool(is_small)  # Where tools leave the angles that they wrap.
-    if is_small and gap < 2.0 * _ONE_FRAME:
-        return True
-    return False if is_small and abs(step) < euler.TURN else None
+    if max(abs(start), abs(end)) < _HALF_TURN:  # Where tools leave the angles that they wrap.
+        return bool(is_small and abs(short_step) > _SLACK)
+    is_sudden = gap < 2.0 * _ONE_FRAME
+    if abs(short_step) < _NEAR_WHOLE_TURN:
+        return False if is_sudden else None
+    if is_small and (is_sudden or abs(step) < euler.TURN):
+        return bool(is_sudden)
+    return None
 
 
 def _twin_flips(channels: Sequence[Channel], values_at: ValuesAt, order: str) -> Iterator[Flip]:
