@@ -56,10 +56,8 @@ def dantzig(problem: Problem, max_iterations: int) -> Attempt:
         free[each, blocker], held[each, blocker] = frees, ~frees
         _exchange(tableau, blocker, swaps & going)
         if not going.all():
-            live, tableau, free, held, driver = (
-                array[going] for array in (live, tableau, free, held, driver)
-            )
-            problem = problem[going]
+            live, problem, tableau = live[going], problem[going], tableau[going]
+            free, held, driver = free[going], held[going], driver[going]
     return attempt
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import linear
 from ..arrays import Floats
 from .problem import Attempt, Problem, Status
 from .standard_form import StandardForm
@@ -34,7 +35,7 @@ def interior_point(problem: Problem, max_iterations: int, tolerance: float) -> A
         z[near] = problem[near].refined(z[near])
         attempt.z[live], attempt.iterations[live] = z, iteration
 
-        solved = problem.residual(z) <= tolerance
+        solved = problem.is_solved_by(z, tolerance)
         refuted = form.problem.is_refuted_by(dx)
         stuck = (x.max(axis=1) > _DIVERGED) | ((x * w).max(axis=1) < _DIVERGED**-3)
         attempt.status[live[stuck]] = Status.INACCURATE
@@ -51,7 +52,7 @@ def _predict_and_correct(problem: Problem, x: Floats, w: Floats) -> tuple[Floats
     mismatch = problem.w(x) - w
 
     def newton_step(target: Floats) -> tuple[Floats, Floats]:
-        dx = np.linalg.solve(jacobian, (target / x - w - mismatch)[..., None])[..., 0]
+        dx = np.nan_to_num(linear.solve(jacobian, target / x - w - mismatch))
         return dx, target / x - w - w / x * dx
 
     dx, dw = newton_step(np.zeros_like(x))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..linear import diagonal
 from .problem import Attempt, Problem, Status
 
 _SWEEPS_PER_CHECK = 4
@@ -14,7 +15,7 @@ def pgs(
 ) -> Attempt:
     """Converges for symmetric positive semidefinite and for diagonally dominant matrices."""
     attempt = Attempt.starting_at(problem.clip(start))
-    suitable = (np.einsum("bii->bi", problem.M) > 0).all(axis=1)
+    suitable = (diagonal(problem.M) > 0).all(axis=1)
     attempt.status[~suitable] = Status.UNSUITABLE_MATRIX
     live, problem = np.flatnonzero(suitable), problem[suitable]
     sweeps = 0
@@ -38,7 +39,7 @@ def pgs(
 def sweep(problem: Problem, z: Floats, count: int, relaxation: float = 1.0) -> Floats:
     """`z` after `count` passes over the rows. The diagonal of M must be positive."""
     batch, n = z.shape
-    gain = relaxation / np.einsum("bii->bi", problem.M)
+    gain = relaxation / diagonal(problem.M)
     # z[i] - gain * w[i] is one dot product of a row of this with (z, 1).
     update = np.dstack([problem.M, problem.q]) * -gain[:, :, None] + np.eye(n, n + 1)
     point = np.hstack([z, np.ones((batch, 1))])[:, :, None]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..linear import apply, apply_transposed, diagonal
 
 PIVOT_TOLERANCE = 1e-11
 """In a problem scaled to unit size, anything smaller is rounding error."""
@@ -39,6 +40,9 @@ class Attempt(NamedTuple):
         status = np.full(len(z), Status.OUT_OF_ITERATIONS, dtype=np.intp)
         return cls(z.copy(), status, np.zeros(len(z), dtype=np.intp))
 
+    def put(self, rows: Ints | slice, part: "Attempt") -> None:
+        self.z[rows], self.status[rows], self.iterations[rows] = part
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -52,7 +56,7 @@ class Problem:
     lower: Floats
     upper: Floats
 
-    def __getitem__(self, rows: Ints | Bools) -> "Problem":
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Problem":
         return Problem(self.M[rows], self.q[rows], self.lower[rows], self.upper[rows])
 
     def clip(self, z: Floats | float) -> Floats:
@@ -68,13 +72,22 @@ class Problem:
     def residual(self, z: Floats) -> Floats:
         return np.abs(self.violation(z, self.w(z))).max(axis=1, initial=0.0)
 
-    def refined(self, z: Floats, rounding: float = 1e-13) -> Floats:
+    def is_solved_by(self, z: Floats, tolerance: float) -> Bools:
+        """Whether the residual of a normalized problem is within `tolerance`."""
+        rounding = np.zeros(len(z))
+        large = np.abs(z).max(axis=1) > 1e3
+        rounding[large] = 4e-15 * apply(np.abs(self.M[large]), np.abs(z[large])).max(axis=1)
+        # A large z earns some allowance. With a vast one, a small residual is mere chance.
+        allowed = np.clip(rounding, tolerance, 100 * tolerance)
+        return (self.residual(z) <= allowed) & (rounding < 1e-3)
+
+    def refined(self, z: Floats) -> Floats:
         """`z` made exact, supposing that it shows which variables end on their bounds."""
         guess = z - self.w(z)
         free = (guess > self.lower) & (guess < self.upper)
         z = np.where(free, z, self.clip(guess))
         block = self.M * (free[:, :, None] & free[:, None, :])
-        return self.clip(z - free * apply(np.linalg.pinv(block, rounding), free * self.w(z)))
+        return self.clip(z - free * apply(np.linalg.pinv(block, 1e-13), free * self.w(z)))
 
     def is_monotone(self) -> Bools:
         """Whether M is positive semidefinite. It need not be symmetric."""
@@ -85,31 +98,28 @@ class Problem:
         """Farkas's lemma: a solution has ray . w >= 0, so none exists if no z gives that."""
         ray = np.where(np.isinf(np.where(ray > 0, self.upper, self.lower)), ray, 0.0)
         ray = ray / np.abs(ray).max(axis=1, keepdims=True, initial=np.finfo(float).tiny)
-        slope = apply(self.M.transpose(0, 2, 1), ray)
+        slope = apply_transposed(self.M, ray)
         best_z = np.where(slope > 0, self.upper, self.lower)
         best_z[np.isinf(best_z) & (np.abs(slope) < PIVOT_TOLERANCE)] = 0.0
         return (slope * best_z + ray * self.q).sum(axis=1) < -100 * PIVOT_TOLERANCE
 
-    def magnitude(self) -> Floats:
-        """The size of w where z is nearest to zero: what a residual is small against."""
-        return np.abs(self.w(self.clip(0.0))).max(axis=1, initial=0.0)
-
     def normalized(self) -> tuple["Problem", Floats]:
-        """The same problem with the diagonal and w near 1, and the unit of its z."""
-        diagonal = np.abs(np.einsum("bii->bi", self.M))
+        """The same problem in units that make two things near 1, and the unit of its z.
+
+        They are the diagonal of M, and the residual of the z nearest to zero.
+        """
+        pivots = np.abs(diagonal(self.M))
         row_size = np.abs(self.M) @ np.ones(self.q.shape[1])
-        scale = 1 / _power_of_two(np.sqrt(np.where(diagonal > 1e-10 * row_size, diagonal, row_size)))
-        w = scale * self.w(self.clip(0.0))
-        size = _power_of_two(np.abs(w).max(axis=1, keepdims=True, initial=0.0))
-        M = self.M * scale[:, :, None]
-        M *= scale[:, None, :]
-        unit = scale * size
-        return Problem(M, self.q * scale / size, self.lower / unit, self.upper / unit), unit
-
-
-def apply(matrices: Floats, vectors: Floats) -> Floats:
-    """Each matrix times its vector."""
-    return (matrices @ vectors[..., None])[..., 0]
+        root = _power_of_two(np.sqrt(np.where(pivots > 1e-10 * row_size, pivots, row_size)))
+        M = self.M / root[:, :, None]
+        M /= root[:, None, :]
+        even = Problem(M, self.q / root, self.lower * root, self.upper * root)
+        z = even.clip(0.0)
+        error = np.abs(even.violation(z, even.w(z)))
+        # Where M z and q all but cancel, the residual is rounding error and no measure of size.
+        error = np.maximum(error, 1e-4 * np.abs(even.q) * (error > 0))
+        size = _power_of_two(error.max(axis=1, keepdims=True, initial=0.0))
+        return Problem(M, even.q / size, even.lower / size, even.upper / size), size / root
 
 
 def ratio(room: Floats, rate: Floats) -> Floats:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .problem import Problem, apply
+from ..linear import apply, apply_transposed
+from .problem import Problem
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class StandardForm:
         basis[:, range(n), range(n)] = np.where(has_upper & ~has_lower, -1.0, 1.0)
         basis[:, doubled, extra] = -1.0 * is_free[:, doubled]
         M = basis.transpose(0, 2, 1) @ boxed.M @ basis
-        q = apply(basis.transpose(0, 2, 1), boxed.w(origin))
+        q = apply_transposed(basis, boxed.w(origin))
 
         M[:, doubled, extra] += has_both[:, doubled]
         M[:, extra, doubled] -= has_both[:, doubled]
