@@ -44,9 +44,9 @@ class Ground:
 
 
 def lying_direction(gait: Gait) -> Floats | None:
-    """The way from feet to hips, if on nearly no frame it is up or down."""
+    """The way from feet to hips, if on nearly no frame it is up."""
     up = unit((gait.joints[:, :, HIP] - gait.joints[:, :, HEEL]).mean(axis=1))
-    if np.mean(np.abs(up[:, 2]) > _UPRIGHT) > 0.05:
+    if np.mean(up[:, 2] > _UPRIGHT) > 0.05:
         return None
     return unit(up.mean(axis=0))
 
@@ -62,7 +62,7 @@ def stands_at(gait: Gait, level: float) -> bool:
 def floor_heights(gait: Gait, held: Bools) -> Floats:
     """The height of the sole on each frame of the lowest plants: those on the floor.
 
-    With no plants, the heights at which the feet come lowest.
+    With no plants, the lowest that a foot comes.
     """
     planted = on_frames(held.any(axis=-1))
     stances = [
@@ -71,7 +71,7 @@ def floor_heights(gait: Gait, held: Bools) -> Floats:
         for start, stop in runs(planted[:, foot])
     ]
     if not stances:
-        return np.atleast_1d(np.quantile(gait.soles.min(axis=1), 0.1))
+        return np.atleast_1d(gait.soles.min())
     heights = np.array([np.median(stance) for stance in stances])
     on_floor = np.flatnonzero(heights < heights.min() + _ONE_FLOOR * gait.leg)
     return np.concatenate([stances[index] for index in on_floor])

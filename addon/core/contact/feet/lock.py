@@ -52,14 +52,15 @@ class Correction:
         return type(self)(*(part[frames] for part in self.parts()))
 
 
-def lock(gait: Gait, held: Bools, ground: Ground, blend: int | None = None) -> Correction:
+def lock(gait: Gait, held: Bools, ground: Ground, blend: int | None = None, rise: float = 0.0) -> Correction:
     """Corrections for a clip. They ease over `blend` frames, by default more if they are large.
 
-    A cycle stays a cycle, and a lone frame between cuts is left as it is.
+    The whole figure first goes up by `rise`. A cycle stays a cycle, and a lone frame between cuts is left as it is.
     """
     whole = Correction.none(*gait.joints.shape[:2])
     for frames in gait.shots():
-        shot, rows = gait[frames], np.arange(frames.start, frames.stop)
+        shot = Gait(gait.joints[frames] + rise * _UP, gait.fps)
+        rows = np.arange(frames.start, frames.stop)
         if len(shot) == 1 < len(gait):
             continue
         steps = held[frames.start : frames.stop - 1]
@@ -69,6 +70,8 @@ def lock(gait: Gait, held: Bools, ground: Ground, blend: int | None = None) -> C
             found = _lock_shot(shot, steps, ground.take(rows), blend)
         for part, values in zip(whole.parts(), found.parts(), strict=True):
             part[frames] = values
+        whole.hips[frames, 2] += rise
+        whole.ankles[frames, :, 2] += rise
     return whole
 
 

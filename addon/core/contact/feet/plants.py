@@ -26,6 +26,8 @@ _NEAR_THE_FLOOR = 0.08
 _TOELESS_HEIGHT = 0.3
 _WORST_HOVER = 0.3
 _LONGEST_DRIFT = 0.15
+_DEAD_STILL = 0.01
+_LONGEST_ROLL = 0.2
 _WOBBLE = np.radians(8)
 
 
@@ -113,6 +115,7 @@ def _plants_in_shot(gait: Gait, level: float | None, sensitivity: float) -> Bool
     _drop_unsupported(gait, points, held)
     for foot in np.flatnonzero(gait.has_toe):
         _free_pivots(gait, points[:, foot], held[:, foot])
+    _trust_clean_plants(gait, held)
     return held
 
 
@@ -167,8 +170,8 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
     lowest = soles.min(axis=1)
     troughs = lowest + running_max(-lowest, gait.frames_in(0.3)) < _LIFTED * gait.leg
     for foot, start, stop, height in stances:
-        floor = ground
-        if not gait.has_toe[foot]:
+        floor, is_knee = ground, not gait.segments[0, foot, 1]
+        if not (gait.has_toe[foot] or is_knee):
             floor = min(soles[:, foot].min(), ground + _TOELESS_HEIGHT * gait.leg)
         if height - max(floor, ground) < _NEAR_THE_FLOOR * gait.leg:
             continue
@@ -180,8 +183,22 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
         # Inertial mocap lets the whole figure float, but a figure on one leg still stands on it.
         on_one_leg = (soles[frames].max(axis=1) - height).mean() > _WORST_HOVER * gait.leg / 2
         floats = landed and on_one_leg and height - ground < _WORST_HOVER * gait.leg
-        if not (floats or ((landed or lasts) and foot_spread < hip_spread / 2)):
+        if is_knee or not (floats or ((landed or lasts) and foot_spread < hip_spread / 2)):
             held[start:stop, foot] = False
+
+
+def _trust_clean_plants(gait: Gait, held: Bools) -> None:
+    """A plant that is dead still was made so, and its brief landing and lifting are meant."""
+    still = length(np.diff(gait.joints[:, :, SOLE], axis=0)) * gait.fps < _DEAD_STILL * gait.leg
+    roll = gait.frames_in(_LONGEST_ROLL)
+    for foot, part in np.ndindex(*held.shape[1:]):
+        for start, stop in runs(held[:, foot, part]):
+            core = start + np.flatnonzero(still[start:stop, foot, part])
+            if len(core) > gait.frames_in(_SHORTEST_PLANT) and np.ptp(core) < len(core):
+                if core[0] - start <= roll:
+                    held[start : core[0], foot, part] = False
+                if stop - core[-1] - 1 <= roll:
+                    held[core[-1] + 1 : stop, foot, part] = False
 
 
 def _free_pivots(gait: Gait, points: Floats, held: Bools) -> None:

@@ -1,0 +1,157 @@
+"""Which bones must be keyed to move a foot or the hips, on rigs where constraints come between."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import bpy
+
+from ...core.arrays import Floats
+from ...errors import PosewrightError
+from .. import actions, channels, constraints, sampling
+from .finding import Foot
+
+_MACHINERY = re.compile(r"(MCH|ORG|DEF)-")
+_FOLLOWING = {"COPY_TRANSFORMS", "COPY_ROTATION"}
+_PLACING = {"COPY_TRANSFORMS", "COPY_LOCATION"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Chain:
+    """Bones whose rotations place a foot."""
+
+    upper: str
+    lower: str
+    end: str | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Controls:
+    """A leg that switches between FK and IK during the clip has both chains and handles."""
+
+    chains: tuple[Chain, ...]
+    handles: tuple[str, ...]
+    """Bones that carry the foot: IK controls, and feet that do not hang from their legs."""
+    toes: tuple[str, ...]
+
+    @property
+    def bones(self) -> list[str]:
+        links = [bone for chain in self.chains for bone in dataclasses.astuple(chain) if bone]
+        return [*links, *self.handles, *self.toes]
+
+
+class Wiring:
+    """What follows what in a rig, over some frames."""
+
+    def __init__(self, obj: bpy.types.Object, frames: Floats) -> None:
+        self._obj = obj
+        self._acting = constraints.acting_on(obj)
+        self._driven = actions.driven_paths(obj)
+        kinds = {"IK", *_FOLLOWING, *_PLACING}
+        paths = [c.path_from_id() for cs in self._acting.values() for c in cs if c.type in kinds]
+        influences = sampling.sample_values(obj, [f"{path}.influence" for path in paths], frames)
+        self._influences = dict(zip(paths, influences, strict=True))
+
+    def controls(self, foot: Foot) -> Controls:
+        chains, handles = [], []
+        for lower in self._sources(foot.lower):
+            iks = [c for c in self._acting.get(lower, ()) if c.type == "IK" and self._ever(c)]
+            handles += [self._handle(foot, ik, lower) for ik in iks]
+            if not any(self._always(ik) for ik in iks):
+                chains.append(self._chain(foot, lower))
+        if foot.end and not handles and not any(chain.end for chain in chains):
+            handles += self._sources(foot.end)
+        toes = [toe for toe in self._sources(foot.toe) if self._is_free(toe)] if foot.toe else []
+        return Controls(tuple(chains), tuple(dict.fromkeys(handles)), tuple(toes))
+
+    def carriers(self, bone: str) -> list[str]:
+        """The bone or what it copies, then the parent of that or what it copies, and so on."""
+        line: list[str] = []
+        above: Any = self._bone(bone)
+        while above is not None and above.name not in line:
+            copied = [c for c in self._copies(above.name, _PLACING) if self._always(c)]
+            line.append(above.name)
+            above = self._bone(copied[-1].subtarget) if copied else above.parent
+        return line
+
+    def movable_carriers(self, feet: Sequence[Foot]) -> list[list[str]]:
+        """Bones that could move the hips, lowest first: one list, or one a leg if none is shared."""
+        lines = [self.carriers(self._bone(foot.upper).parent.name) if self._bone(foot.upper).parent else [foot.upper] for foot in feet]
+        lines = [[bone for bone in line if self._can_move(bone)] for line in lines]
+        shared = [bone for bone in lines[0] if all(bone in line for line in lines)]
+        return [shared] if shared else [line for line in lines if line]
+
+    def _sources(self, bone: str, seen: tuple[str, ...] = ()) -> list[str]:
+        """The bones whose rotation shows in this one on some frame."""
+        found: list[str] = []
+        for constraint in reversed(list(self._copies(bone, _FOLLOWING))):
+            if constraint.subtarget not in seen:
+                found += self._sources(constraint.subtarget, (*seen, bone))
+                if self._always(constraint):
+                    return found
+        return [*found, bone]
+
+    def _copies(self, bone: str, kinds: set[str]) -> Iterator[Any]:
+        for constraint in self._acting.get(bone, ()):
+            is_copy = constraint.type in kinds and constraint.target == self._obj
+            if is_copy and constraint.subtarget and self._ever(constraint):
+                yield constraint
+
+    def _chain(self, foot: Foot, lower: str) -> Chain:
+        above = self._ancestors(lower)
+        upper = next((bone for bone in self._sources(foot.upper) if bone in above), None)
+        if upper is None:
+            raise PosewrightError(
+                f"The thigh and the shin of '{foot.name}' follow different sets of bones. Bake "
+                "the rig to plain keys first, or choose the feet of its controls."
+            )
+        ends = self._sources(foot.end) if foot.end else []
+        return Chain(upper, lower, next((e for e in ends if lower in self._ancestors(e)), None))
+
+    def _handle(self, foot: Foot, ik: Any, lower: str) -> str:
+        """The highest control over an IK target that does not carry the leg as well."""
+        if ik.target == self._obj and ik.subtarget:
+            body = self.carriers(lower)
+            own = [bone for bone in self.carriers(ik.subtarget) if bone not in body]
+            anchored = next((i for i, b in enumerate(own) if self._holds_many(b, ik)), len(own))
+            if movable := [bone for bone in own[:anchored] if self._can_move(bone)]:
+                return movable[-1]
+        raise PosewrightError(
+            f"'{foot.name}' follows an IK target that is not a movable bone of '{self._obj.name}'. "
+            "Bake its IK to keys first (posewright ik --from-constraints), then lock the feet."
+        )
+
+    def _holds_many(self, bone: str, ik: Any) -> bool:
+        """Whether a bone also carries the IK target of another limb."""
+        others = (c for cs in self._acting.values() for c in cs if c.type == "IK" and c != ik)
+        return any(
+            other.subtarget not in ("", ik.subtarget)
+            and other.target == self._obj
+            and other.chain_count != 1
+            and bone in self._ancestors(other.subtarget)
+            for other in others
+        )
+
+    def _can_move(self, name: str) -> bool:
+        bone = self._bone(name)
+        fixed = bone.bone.use_connect or all(bone.lock_location) or _MACHINERY.match(name)
+        driven = channels.data_path(bone, "location") in self._driven
+        return not (fixed or driven or any(self._copies(name, _PLACING)))
+
+    def _is_free(self, name: str) -> bool:
+        bone = self._bone(name)
+        path = channels.data_path(bone, channels.rotation_property(bone.rotation_mode))
+        return not (_MACHINERY.match(name) or all(bone.lock_rotation) or path in self._driven)
+
+    def _ever(self, constraint: Any) -> bool:
+        return bool(self._influences[constraint.path_from_id()].max() > 0)
+
+    def _always(self, constraint: Any) -> bool:
+        return bool(self._influences[constraint.path_from_id()].min() >= 1)
+
+    def _ancestors(self, name: str) -> list[str]:
+        return [bone.name for bone in self._bone(name).parent_recursive]
+
+    def _bone(self, name: str) -> Any:
+        return channels.pose_bone(self._obj, name)
