@@ -1,6 +1,7 @@
 """Which of Blender's constraints can move which bones."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import bpy
@@ -60,3 +61,17 @@ def targets_of(constraint: Any) -> list[tuple[bpy.types.Object, str]]:
         for target, bone in (("target", "subtarget"), ("pole_target", "pole_subtarget"))
     ]
     return [(target, bone) for target, bone in pairs if target is not None]
+
+
+@contextlib.contextmanager
+def muted(obj: bpy.types.Object, ignored: Ignored) -> Iterator[None]:
+    """Switch constraints off for a while."""
+    found = [channels.pose_bone(obj, bone).constraints[name] for bone, name in ignored]
+    active = [constraint for constraint in found if constraint.enabled]
+    try:
+        for constraint in active:
+            constraint.enabled = False
+        yield
+    finally:
+        for constraint in active:
+            constraint.enabled = True
