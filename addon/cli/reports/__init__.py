@@ -1,0 +1,1 @@
+"""A run's results for a terminal or a log, as JSON, and as a page."""

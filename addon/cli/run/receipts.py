@@ -1,0 +1,54 @@
+"""What `--resume` goes by: a receipt in the user's cache for each task that succeeded."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import os
+import time
+from pathlib import Path
+
+from ..task import Outcome, Task
+from ..reports.record import VERSION
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Receipts:
+    """A run must not fail over its cache: without a receipt, a file is merely done again."""
+
+    def __init__(self) -> None:
+        cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        self._folder = Path(cache, "posewright", "receipts")
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._discard_old()
+
+    def keep(self, task: Task, outcome: Outcome) -> None:
+        if outcome.error is None:
+            with contextlib.suppress(OSError):
+                receipt = {"files": _stamps(task), "outcome": dataclasses.asdict(outcome)}
+                self._path(task).write_text(json.dumps(receipt))
+
+    def find(self, task: Task) -> Outcome | None:
+        """The outcome of this very task, if its input and output are as it left them."""
+        with contextlib.suppress(OSError, ValueError):
+            receipt = json.loads(self._path(task).read_text())
+            if receipt["files"] == _stamps(task):
+                return Outcome.from_dict(receipt["outcome"] | {"resumed": True})
+        return None
+
+    def _path(self, task: Task) -> Path:
+        key = json.dumps([VERSION, dataclasses.asdict(task)], sort_keys=True)
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+
+    def _discard_old(self) -> None:
+        oldest = time.time() - _KEPT_SECONDS
+        for path in self._folder.glob("*.json"):
+            if path.stat().st_mtime < oldest:
+                path.unlink()
+
+
+def _stamps(task: Task) -> list[list[int]]:
+    stats = [Path(path).stat() for path in (task.input, task.output) if path]
+    return [[stat.st_size, stat.st_mtime_ns] for stat in stats]
