@@ -6,6 +6,7 @@ from .blend import *
 from .colliders import *
 from .drag import *
 from .feet import *
+from .files import *
 from .follow_through import *
 from .gimbal import *
 from .ik import *
