@@ -36,7 +36,9 @@ def _run(arguments: Arguments) -> int:
     routes = plan(arguments)
     for path in filter(None, (arguments.json, arguments.html)):
         path.parent.mkdir(parents=True, exist_ok=True)  # Fail now rather than in the morning.
-    entries = [_entry(route, Outcome(error="The run stopped before this file.")) for route in routes]
+    entries = [
+        _entry(route, Outcome(error="The run stopped before this file.")) for route in routes
+    ]
     console = Console(sys.stdout, total=len(routes))
     try:
         with contextlib.closing(_outcomes(arguments, routes)) as outcomes:
@@ -54,7 +56,9 @@ def _run(arguments: Arguments) -> int:
     return ERROR if "error" in statuses else FINDINGS if "findings" in statuses else DONE
 
 
-def _outcomes(arguments: Arguments, routes: list[Route]) -> Generator[tuple[int, Outcome], None, None]:
+def _outcomes(
+    arguments: Arguments, routes: list[Route]
+) -> Generator[tuple[int, Outcome], None, None]:
     """Each route's index and outcome, as they become known."""
     receipts = Receipts()
     waiting = {}
@@ -75,7 +79,7 @@ def _task(arguments: Arguments, route: Route) -> Task:
         object=arguments.object,
         action=arguments.action,
         input=str(route.input.absolute()),
-        output=route.output and os.path.realpath(route.output),
+        output=os.path.realpath(route.output) if route.output else None,
     )
 
 

@@ -47,13 +47,15 @@ class Result:
 
     @property
     def subject(self) -> str:
-        return self.object if self.action in (None, self.object) else f"{self.object}, {self.action}"
+        return (
+            self.object if self.action in (None, self.object) else f"{self.object}, {self.action}"
+        )
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Result":
         measures = [Measure(**measure) for measure in values["measures"]]
         risks = [RiskCurve(**risk) for risk in values["risks"]]
-        return cls(**values | {"measures": measures, "risks": risks})
+        return cls(**dict(values, measures=measures, risks=risks))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -79,7 +81,7 @@ class Outcome:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Outcome":
-        return cls(**values | {"results": [Result.from_dict(one) for one in values["results"]]})
+        return cls(**dict(values, results=[Result.from_dict(one) for one in values["results"]]))
 
 
 @dataclasses.dataclass(frozen=True)

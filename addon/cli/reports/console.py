@@ -72,7 +72,7 @@ class Console:
 
 def totals(entries: list[Entry]) -> str:
     """`12 files: 9 ok, 2 with findings, 1 failed`."""
-    counts = collections.Counter(entry.outcome.status for entry in entries)
+    counts = collections.Counter[str](entry.outcome.status for entry in entries)
     words = {"ok": "ok", "findings": "with findings", "error": "failed"}
     parts = [f"{counts[status]:,} {word}" for status, word in words.items() if status in counts]
     return f"{len(entries):,} file{'' if len(entries) == 1 else 's'}: {', '.join(parts)}"

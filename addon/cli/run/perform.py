@@ -109,7 +109,7 @@ def _thinned(risk: Risk) -> RiskCurve:
     count = min(len(values), _RISK_SAMPLES)
     worst = np.maximum.reduceat(values, np.arange(count) * len(values) // count)
     steps = "".join(RISK_STEPS[step] for step in np.rint(worst * (len(RISK_STEPS) - 1)).astype(int))
-    return RiskCurve(risk.subject, *map(float, risk.frames), steps)
+    return RiskCurve(risk.subject, float(risk.frames[0]), float(risk.frames[1]), steps)
 
 
 @contextlib.contextmanager

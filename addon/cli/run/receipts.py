@@ -8,8 +8,8 @@ import os
 import time
 from pathlib import Path
 
-from ..task import Outcome, Task
 from ..reports.record import VERSION
+from ..task import Outcome, Task
 
 _KEPT_SECONDS = 30 * 24 * 3600
 

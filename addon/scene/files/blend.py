@@ -1,6 +1,8 @@
 """Blender's own files."""
 
+import contextlib
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +30,16 @@ def read(path: Path) -> BlendOrigin:
     run_operator(bpy.ops.wm.open_mainfile, failure, filepath=str(path), use_scripts=False)
     with path.open("rb") as file:
         compressed = file.read(7) != b"BLENDER"
-    major, minor, _ = bpy.data.version
+    major, minor = bpy.data.version[:2]
     is_newer = (major, minor) > bpy.app.version_file[:2]
-    return BlendOrigin(compressed=compressed, newer_version=f"{major}.{minor}" if is_newer else None)
+    return BlendOrigin(
+        compressed=compressed, newer_version=f"{major}.{minor}" if is_newer else None
+    )
 
 
 def write(path: Path, origin: Origin) -> list[str]:
     source = origin if isinstance(origin, BlendOrigin) else None
-    with takes.without_names():
+    with _without_clip_names():
         run_operator(
             bpy.ops.wm.save_as_mainfile,
             "The .blend could not be written.",
@@ -47,6 +51,17 @@ def write(path: Path, origin: Origin) -> list[str]:
     if source and source.newer_version:
         return [f"The input is from Blender {source.newer_version}; what this one lacks is lost."]
     return []
+
+
+@contextlib.contextmanager
+def _without_clip_names() -> Iterator[None]:
+    """In a .blend, a clip goes by its action's name."""
+    names = {one: name for one in bpy.data.actions if (name := one.pop(takes.NAME, None))}
+    try:
+        yield
+    finally:
+        for action, name in names.items():
+            action[takes.NAME] = name
 
 
 def refuse_downgrade(path: Path, origin: Origin) -> None:
@@ -86,7 +101,7 @@ def missing_libraries() -> list[str]:
 
 
 def _parts_of(obj: bpy.types.Object, needs: dict[Any, set[Any]]) -> list[Any]:
-    parts = [obj]
+    parts: list[Any] = [obj]
     for part in parts:
         found = [one for one in needs.get(part, ()) if isinstance(one, _MOVING_PARTS)]
         parts += sorted((one for one in found if one not in parts), key=lambda one: one.name)

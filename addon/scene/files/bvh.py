@@ -52,7 +52,8 @@ def write(path: Path, origin: Origin) -> list[str]:
         else (source.orders[bone.name] if source else _USUAL_ORDER)
         for bone in rig.pose.bones
     }
-    first, last = take.frames()
+    header = source.header if source else None
+    first, last = (take.part(rig) if origin.stance and rig in take.clips else take).frames()
     cast = {} if takes.is_active(take) else takes.cast_of(take)
     with tempfile.TemporaryDirectory() as folder:
         exported = Path(folder, "exported.bvh")
@@ -64,7 +65,7 @@ def write(path: Path, origin: Origin) -> list[str]:
                 frame_start=first,
                 frame_end=last,
             )
-        bvh_text.finish(exported, path, _frame_time(source), source and source.header, size)
+        bvh_text.finish(exported, path, _frame_time(source), header, size)
     return _losses(rig, own_takes)
 
 
@@ -78,7 +79,9 @@ def _rig_and_takes() -> tuple[Any, list[takes.Take]]:
             return rig, own
     if rigs and every_take:
         return rigs[0], every_take  # Constraints may carry it.
-    raise PosewrightError("A BVH needs an animated armature, and there is none. Use another format.")
+    raise PosewrightError(
+        "A BVH needs an animated armature, and there is none. Use another format."
+    )
 
 
 def _rest(rig: Any) -> list[tuple[Any, ...]]:
@@ -114,7 +117,7 @@ def _stand_in(rig: Any, orders: dict[str, str], frame: int) -> Iterator[float]:
             bone.rotation_mode = orders[bone.name]  # type: ignore[assignment]
             _follow(bone, rig)
         ends = [end for bone in armature.bones for end in (bone.head_local, bone.tail_local)]
-        yield float(np.ptp(ends, axis=0).max())
+        yield float(np.ptp(np.array(ends), axis=0).max())
     finally:
         bpy.data.objects.remove(stand_in)
         bpy.data.armatures.remove(armature)

@@ -73,7 +73,9 @@ def finish(
     turns = (np.abs(values[..., 3:]) > 1e-3).any(axis=0).any(axis=-1)
 
     available = [names for names in header.channels if names]
-    bare = [POSITIONS + names[3:] if joint == 0 else names[3:] for joint, names in enumerate(available)]
+    bare = [
+        POSITIONS + names[3:] if joint == 0 else names[3:] for joint, names in enumerate(available)
+    ]
     before = original.channels if original else bare
     layout = [_needed(*joint) for joint in zip(before, available, moves, turns, strict=True)]
     columns = [
@@ -89,7 +91,7 @@ def finish(
         np.savetxt(file, values.reshape(header.frames, -1)[:, columns], fmt="%.6f")
 
 
-def _needed(before: list[str], available: list[str], moves: bool, turns: bool) -> list[str]:
+def _needed(before: list[str], available: list[str], moves: np.bool_, turns: np.bool_) -> list[str]:
     """A joint's former channels, with rotations in their new order and any it now lacks."""
     order = iter(available[3:])
     names = [name if name in POSITIONS else next(order) for name in before]

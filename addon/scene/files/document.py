@@ -65,7 +65,8 @@ def _origin() -> Origin:
 def _discard_unused_settings() -> None:
     """In Blender 4, merely reading settings makes a custom property, which exporters write."""
     for obj in bpy.data.objects:
-        if "posewright" in obj and "format_version" not in obj["posewright"]:
+        stored = obj.get("posewright")
+        if stored is not None and "format_version" not in stored:
             del obj["posewright"]
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import bpy
 
 from .. import versions
 from ..actions import Clip
-from . import takes, temporary
+from . import fbx_stacks, takes, temporary
 from .origin import Origin, run_operator, unreadable
 
 _FIRST_FRAME = 1
@@ -26,6 +25,7 @@ class FbxOrigin(Origin):
     layers: dict[str, list[str]] = dataclasses.field(default_factory=dict)
     """The names of each stack's layers, by the stack's name, in the file's order."""
     embeds_textures: bool = False
+    modes: dict[tuple[str, str | None], str] = dataclasses.field(default_factory=dict)
 
 
 def read(path: Path) -> FbxOrigin:
@@ -34,6 +34,7 @@ def read(path: Path) -> FbxOrigin:
     origin = _describe(path)
     origin.stance = stances[0]
     _stash_takes(origin.layers)
+    origin.modes = takes.rotation_modes(takes.find_takes())
     return origin
 
 
@@ -115,7 +116,7 @@ def write(path: Path, origin: Origin) -> list[str]:
         if origin is source:
             # This and the unit undo exactly the scale that the importer gave the root objects.
             undo.enter_context(temporary.setting(scene.unit_settings, scale_length=1 / unit))
-        undo.enter_context(_stacks_from(found, origin, source.layers))
+        undo.enter_context(fbx_stacks.from_takes(found, origin, source.layers))
         run_operator(
             bpy.ops.export_scene.fbx,
             "The FBX could not be written.",
@@ -137,58 +138,7 @@ def write(path: Path, origin: Origin) -> list[str]:
         for take, (first, _) in zip(found, frames, strict=True)
         if origin is source and first != _FIRST_FRAME
     ]
-    if takes.rotation_modes(found) - {"QUATERNION"}:
-        notes.append("FBX cannot hold the Euler orders; the same motion is written in XYZ.")
+    modes = takes.rotation_modes(found).items()
+    if any(mode != source.modes.get(owner, "XYZ") for owner, mode in modes):
+        notes.append("FBX cannot hold rotation modes; the same motion is written as XYZ angles.")
     return notes
-
-
-@contextlib.contextmanager
-def _stacks_from(
-    found: list[takes.Take], origin: Origin, layers: dict[str, list[str]]
-) -> Iterator[None]:
-    """Have the exporter bake one stack for each take, under the take's name.
-
-    Its own choices are one stack for all, or one for each object's action under a longer name.
-    """
-    from io_scene_fbx import export_fbx_bin as exporter
-
-    stance = origin.stance or temporary.Stance()
-    name_class = exporter.fbx_name_class
-
-    def bake(scene_data: Any, take: takes.Take) -> Any:
-        movers = take.objects()
-        objects = {one for one in scene_data.objects if one.is_object and one.bdata in movers}
-        key = next(iter(take.clips.values())).action
-        stance.restore()
-        with takes.playing(takes.cast_of(take)):
-            # Only in a .blend do objects move without keys of their own.
-            stack = exporter.fbx_animations_do(
-                scene_data, key, *take.frames(), True, objects if origin.stance else None
-            )
-        return stack and (*stack[:3], take.name.encode(), *stack[4:])
-
-    def bake_all(scene_data: Any) -> tuple[Any, ...]:
-        stacks = [stack for take in found if (stack := bake(scene_data, take))]
-        stance.restore()
-        scene_data.scene.frame_set(scene_data.scene.frame_current)
-        animated = {
-            (element, channel)
-            for stack in stacks
-            for element, (_, curves) in stack[1].items()
-            for channel in curves
-        }
-        return stacks, animated, 0.0, max((stack[5] for stack in stacks), default=0.0)
-
-    def keep_layer_name(name: bytes, kind: bytes) -> bytes:
-        if kind == b"AnimLayer" and layers.get(name.decode()):
-            name = layers[name.decode()][0].encode()
-        return name_class(name, kind)
-
-    # The pose outside any stack becomes the rest pose of bones that no mesh is bound to.
-    at_rest = dict.fromkeys(takes.animated_data() if origin.stance else ())
-    with (
-        temporary.setting(exporter, fbx_animations=bake_all, fbx_name_class=keep_layer_name),
-        takes.playing(at_rest),
-    ):
-        stance.restore()
-        yield

@@ -41,6 +41,9 @@ class Take:
         capacity.check_size(self.name, last - first + 1, bones)
         return first, last
 
+    def part(self, *owners: Any) -> "Take":
+        return Take(self.name, {owner: self.clips[owner] for owner in owners})
+
     def objects(self) -> list[bpy.types.Object]:
         return [owner for owner in self.clips if isinstance(owner, bpy.types.Object)]
 
@@ -52,7 +55,9 @@ def _range(clip: Clip) -> tuple[float, float] | None:
 
 def animated_data() -> list[Any]:
     """Everything with animation data that a file format can animate, largest rig first."""
-    found = [one for kind in _ANIMATED_DATA for one in getattr(bpy.data, kind) if one.animation_data]
+    found = [
+        one for kind in _ANIMATED_DATA for one in getattr(bpy.data, kind) if one.animation_data
+    ]
     in_use = [one for one in found if not isinstance(one, bpy.types.Object) or one.users_scene]
     return sorted(in_use, key=lambda one: -bone_count(one))
 
@@ -63,6 +68,10 @@ def bone_count(owner: Any) -> int:
 
 def name_of(clip: Clip) -> str:
     return clip.action.get(NAME, clip.name)
+
+
+def _is_imported(clip: Clip) -> bool:
+    return clip.action.get(NAME) is not None
 
 
 def stash(owner: Any, clip: Clip, name: str) -> Any:
@@ -99,7 +108,7 @@ def takes_to_write() -> list[Take]:
 
 def _is_active_by_hand(take: Take) -> bool:
     return any(
-        NAME not in clip.action and actions.active_clip(owner) == clip
+        not _is_imported(clip) and actions.active_clip(owner) == clip
         for owner, clip in take.clips.items()
     )
 
@@ -130,7 +139,7 @@ def cast_of(take: Take) -> dict[Any, Clip | None]:
 
     In a .blend, the rest of the scene goes on, as constraints may follow it.
     """
-    if any(NAME in clip.action for clip in take.clips.values()):
+    if any(map(_is_imported, take.clips.values())):
         return dict.fromkeys(animated_data()) | take.clips
     return dict(take.clips)
 
@@ -143,26 +152,14 @@ def replace(owner: Any, old: Clip, new: Clip) -> None:
                 assign(user, new)
 
 
-@contextlib.contextmanager
-def without_names() -> Iterator[None]:
-    """Keep `NAME` out of a written file."""
-    names = {action: action.pop(NAME) for action in bpy.data.actions if NAME in action}
-    try:
-        yield
-    finally:
-        for action, name in names.items():
-            action[NAME] = name
-
-
-def rotation_modes(found: list[Take]) -> set[str]:
-    """The modes of the bones and objects whose rotation the takes key."""
-    modes = set()
+def rotation_modes(found: list[Take]) -> dict[tuple[str, str | None], str]:
+    """The mode of each object, and each of its bones, whose rotation the takes key."""
+    modes = {}
     for take in found:
         for obj in take.objects():
-            bones = {bone.name: bone for bone in channels.pose_bones(obj)}
             for curve in take.clips[obj].curves():
-                name, prop = channels.split_path(curve.data_path)
-                owner = obj if name is None else bones.get(name)
+                bone, prop = channels.split_path(curve.data_path)
+                owner: Any = obj if bone is None else obj.pose and obj.pose.bones.get(bone)
                 if owner and prop == channels.rotation_property(owner.rotation_mode):
-                    modes.add(owner.rotation_mode)
+                    modes[obj.name, bone] = owner.rotation_mode
     return modes

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
-import numpy as np
 
+from ...core.rotation import modes
 from .. import channels
 
 
@@ -59,7 +59,7 @@ class Stance:
 
     def __init__(self) -> None:
         objects = [obj for obj in bpy.data.objects if obj.animation_data]
-        owners = [owner for obj in objects for owner in (obj, *channels.pose_bones(obj))]
+        owners: list[Any] = [owner for obj in objects for owner in (obj, *channels.pose_bones(obj))]
         self._transforms = [(owner, _transform(owner)) for owner in owners]
         keys = [key for key in bpy.data.shape_keys if key.animation_data]
         self._shapes = [(block, block.value) for key in keys for block in key.key_blocks]
@@ -70,9 +70,8 @@ class Stance:
                 continue
             mode, owner.location, rotation, owner.scale = transform
             if owner.rotation_mode != mode:
-                track = channels.to_quaternions(np.array([rotation]), mode)
-                near = np.array(_transform(owner)[2])
-                rotation = channels.from_quaternions(track, owner.rotation_mode, near)[0]
+                turn = modes.to_quaternion(rotation, mode)
+                rotation = modes.from_quaternion(turn, owner.rotation_mode, _transform(owner)[2])
             setattr(owner, channels.rotation_property(owner.rotation_mode), rotation)
         for block, value in self._shapes:
             block.value = value
