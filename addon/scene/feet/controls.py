@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...core.arrays import Floats
+from ...core.contact.feet.gait import HIP, KNEE
 from ...errors import PosewrightError
 from .. import actions, channels, constraints, sampling
 from .finding import Foot
@@ -75,12 +77,33 @@ class Wiring:
             above = self._bone(copied[-1].subtarget) if copied else above.parent
         return line
 
-    def movable_carriers(self, feet: Sequence[Foot]) -> list[list[str]]:
-        """Bones that could move the hips, lowest first: one list, or one a leg if none is shared."""
-        lines = [self.carriers(self._bone(foot.upper).parent.name) if self._bone(foot.upper).parent else [foot.upper] for foot in feet]
+    def hips(self, feet: Sequence[Foot]) -> list[str]:
+        """What moves the body but not the root on the floor: one bone, unless the legs share none."""
+        lines = [
+            self.carriers(self._ancestors(foot.upper)[0])
+            if self._ancestors(foot.upper)
+            else [foot.upper]
+            for foot in feet
+        ]
         lines = [[bone for bone in line if self._can_move(bone)] for line in lines]
         shared = [bone for bone in lines[0] if all(bone in line for line in lines)]
-        return [shared] if shared else [line for line in lines if line]
+        hip, knee = (
+            np.mean([self._bone(foot.joints[joint][0]).bone.head_local for foot in feet], axis=0)
+            for joint in (HIP, KNEE)
+        )
+
+        def highest_in_body(line: list[str]) -> str:
+            drops = [
+                (np.array(self._bone(bone).bone.head_local) - hip) @ (knee - hip) for bone in line
+            ]
+            in_body = [
+                b for b, drop in zip(line, drops, strict=True) if drop < ((knee - hip) ** 2).sum()
+            ]
+            return in_body[-1] if in_body else line[0]
+
+        return list(
+            dict.fromkeys(highest_in_body(line) for line in ([shared] if shared else lines) if line)
+        )
 
     def _sources(self, bone: str, seen: tuple[str, ...] = ()) -> list[str]:
         """The bones whose rotation shows in this one on some frame."""

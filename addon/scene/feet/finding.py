@@ -15,7 +15,7 @@ from ...core.contact.feet.signals import length, unit
 from ...core.contact.feet.survey import RestStance
 from ...core.steps import Steps
 from ...errors import PosewrightError
-from .. import channels, sampling, timing
+from .. import channels, constraints, sampling, timing
 from ..motion import Motion
 from ..rig import Rig, read_rig
 
@@ -68,7 +68,7 @@ def find_feet(
         feet = [_foot(anatomy, limb) for limb in _distinct(obj, anatomy, named)]
     else:
         feet = []
-    rig = read_rig(obj, [bone for foot in feet for bone in foot.bones]) if feet else whole
+    rig = _with_targets(obj, {bone for foot in feet for bone in foot.bones}) if feet else whole
     motion = yield from sampling.sample_motion(rig, frames)
     if chosen is None:
         legs = {whole.names[limb.lower] for limb in named if limb.kind == "leg"}
@@ -97,6 +97,18 @@ def rest_stance(feet: Sequence[Foot], motion: Motion, leg: float) -> RestStance:
     if not (upright and _SOLE_THICKNESSES[0] < sole / leg < _SOLE_THICKNESSES[1]):
         return RestStance()
     return RestStance(sole, (0.0, float(np.median(motion.to_world[:, 2, 3]))))
+
+
+def _with_targets(obj: bpy.types.Object, bones: set[str]) -> Rig:
+    """These bones and whatever their constraints read, among which are their controls."""
+    acting = constraints.acting_on(obj)
+    while True:
+        rig = read_rig(obj, sorted(bones))
+        read = (constraints.targets_of(c) for name in rig.names for c in acting.get(name, ()))
+        more = {bone for targets in read for target, bone in targets if target == obj and bone}
+        if more <= bones:
+            return rig
+        bones = bones | more
 
 
 def _rest_points(rig: Rig, to_world: Floats) -> tuple[Floats, Floats]:

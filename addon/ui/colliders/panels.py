@@ -8,7 +8,16 @@ from ..common.panels import ArmaturePanel
 
 class POSEWRIGHT_UL_colliders(bpy.types.UIList):
     def draw_item(
-        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active_data: Any, active_property: Any, index: Any, flt_flag: Any
+        self,
+        context: Any,
+        layout: Any,
+        data: Any,
+        item: Any,
+        icon: Any,
+        active_data: Any,
+        active_property: Any,
+        index: Any,
+        flt_flag: Any,
     ) -> None:
         shape = layout.enum_item_icon(item, "shape", item.shape)
         name = item.object.name if item.object else "No object"

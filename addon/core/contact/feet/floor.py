@@ -44,11 +44,18 @@ class Ground:
 
 
 def lying_direction(gait: Gait) -> Floats | None:
-    """The way from feet to hips, if on nearly no frame it is up."""
-    up = unit((gait.joints[:, :, HIP] - gait.joints[:, :, HEEL]).mean(axis=1))
+    """The way from feet to hips, if it is hardly ever up and the figure is not just sitting."""
+    legs = (gait.joints[:, :, HIP] - gait.joints[:, :, HEEL]).mean(axis=1)
+    up = unit(legs)
     if np.mean(up[:, 2] > _UPRIGHT) > 0.05:
         return None
-    return unit(up.mean(axis=0))
+    # A seated figure has its hips and both its feet on one level, and they stay there.
+    heights = gait.joints[:, :, [HIP, HEEL], 2]
+    sits = (
+        np.ptp(heights) < gait.leg / 2
+        and np.abs(np.diff(heights, axis=1)).max(initial=0) < gait.leg / 10
+    )
+    return None if sits else unit(up.mean(axis=0))
 
 
 def stands_at(gait: Gait, level: float) -> bool:

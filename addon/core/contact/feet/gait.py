@@ -87,6 +87,14 @@ class Gait:
         edges = [0, *(np.flatnonzero(cuts) + 1).tolist(), len(self)]
         return [slice(start, stop) for start, stop in pairwise(edges)]
 
+    def lone_frames(self) -> Bools:
+        """Frames with a cut on either side, which are no part of the motion."""
+        lone = np.zeros(len(self), dtype=bool)
+        lone[[shot.start for shot in self.shots() if shot.stop - shot.start == 1 < len(self)]] = (
+            True
+        )
+        return lone
+
     def cycle(self) -> "Cycle | None":
         """How the clip repeats, if its last frame is its first again or leads into it."""
         if len(self) < 5:

@@ -57,4 +57,6 @@ def _resized(bend: Floats, angle: Floats, hinge: Floats) -> Floats:
     behind = np.maximum(-forward, 1e-12)
     needed -= 2 * behind * np.exp(np.minimum(behind - needed, 0.0) / behind)
     keeps_plane = (growth <= 1) | (forward < -_CLEAR_BEND)
-    return np.where(keeps_plane[:, None], bend * growth[:, None], sideways + needed[:, None] * hinge)
+    return np.where(
+        keeps_plane[:, None], bend * growth[:, None], sideways + needed[:, None] * hinge
+    )

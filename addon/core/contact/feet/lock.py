@@ -44,15 +44,20 @@ class Correction:
     def parts(self) -> tuple[Floats, ...]:
         return self.hips, self.ankles, self.feet, self.toes
 
+    def sizes(self, leg: float) -> Floats:
+        """(frames,) the largest change on each frame, in leg lengths or radians."""
+        parts = (self.hips[:, None] / leg, self.ankles / leg, self.feet, self.toes)
+        sizes: Floats = length(np.concatenate(parts, axis=1)).max(axis=1)
+        return sizes
+
     def scaled(self, weights: Floats) -> Self:
         """With a weight for each frame."""
         return type(self)(*((part.T * weights).T for part in self.parts()))
 
-    def __getitem__(self, frames: slice) -> Self:
-        return type(self)(*(part[frames] for part in self.parts()))
 
-
-def lock(gait: Gait, held: Bools, ground: Ground, blend: int | None = None, rise: float = 0.0) -> Correction:
+def lock(
+    gait: Gait, held: Bools, ground: Ground, blend: int | None = None, rise: float = 0.0
+) -> Correction:
     """Corrections for a clip. They ease over `blend` frames, by default more if they are large.
 
     The whole figure first goes up by `rise`. A cycle stays a cycle, and a lone frame between cuts is left as it is.

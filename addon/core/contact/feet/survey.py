@@ -33,10 +33,10 @@ class Survey:
     """How far the whole figure is sunk."""
     in_place: bool
 
-    def slides(self, gait: Gait) -> Floats:
-        """(feet,) the level distance that each foot travels while planted."""
+    def slides(self, gait: Gait, frames: Bools) -> Floats:
+        """(feet,) the level distance that each foot travels while planted on these frames."""
         steps = length(np.diff(gait.joints[:, :, SOLE, :2], axis=0)) * self.held
-        slides: Floats = steps.max(axis=-1).sum(axis=0)
+        slides: Floats = steps[frames[1:] & frames[:-1]].max(axis=-1).sum(axis=0)
         return slides
 
     def depths(self, gait: Gait, frames: Bools) -> Floats:

@@ -1,0 +1,167 @@
+"""Lock Feet."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Bools, Floats
+from ...core.contact.feet import lock as locks
+from ...core.contact.feet.gait import Gait
+from ...core.contact.feet.signals import ease, length, on_frames
+from ...core.steps import Steps, span
+from ...errors import PosewrightError
+from ...scene import baking, sampling, scratch, settings, timing
+from ...scene.feet import finding, stored
+from ...scene.feet.moving import Mover
+from ...scene.feet.stored import Plant
+from ...scene.motion import Changes, Motion
+from ..job import job
+from .reports import FeetReport, FootResult
+from .study import Study, study
+
+# In leg lengths, or radians.
+_UNNOTICEABLE = 1e-4
+_NOTEWORTHY = 0.005
+
+
+@job
+def lock_feet(
+    rig: bpy.types.Object,
+    *,
+    feet: Sequence[str] | None = None,
+    floor: float | None = None,
+    plants: Sequence[Plant] | None = None,
+    blend: int | None = None,
+    sensitivity: float | None = None,
+    frames: timing.FrameRange | None = None,
+    overwrite: bool = False,
+) -> Steps[FeetReport]:
+    """Hold planted feet still and keep them out of the floor.
+
+    `feet` are bone names or globs, `floor` is a world Z, and `blend` is the number of frames over
+    which a correction eases in and out. What is neither given nor set in the panel is worked out.
+    """
+    if blend is not None and not blend >= 0:
+        raise PosewrightError(f"The blend is {blend} frames. Give zero or more.")
+    if plants is not None and feet is None:
+        feet = list(dict.fromkeys(plant.foot for plant in plants)) or None
+    if plants is None and rig is not None:
+        plants = stored.edited_plants(rig)
+    found = yield from span(study(rig, feet, floor, sensitivity, plants, frames), 0, 0.45)
+    options = settings.stored(rig).feet
+    blend = options.blend if blend is None and options.use_blend else blend
+
+    inside = _inside(found, frames)
+    correction = _correction(found, inside, blend)
+    changed = np.flatnonzero(correction.sizes(found.gait.leg) > 0)
+    changes = Changes()
+    if len(changed):
+        changes = Mover(found.motion, found.feet, found.gait).changes(
+            correction, _kneeling(found, inside)
+        )
+    yield 0.55
+    played = yield from span(_played(found.motion, changes), 0.55, 1)
+    after = finding.gait_of(found.feet, played)
+
+    report = _report(found, after, inside)
+    if not changes:
+        report.notes += ["The feet neither slide nor sink."] if report.plants else []
+    elif reason := _no_better(report):
+        report, after = _report(found, found.gait, inside), found.gait
+        report.notes.append(reason)
+    else:
+        rows = slice(changed[0], changed[-1] + 1)
+        clip = baking.bake(
+            rig, found.motion.frames[rows], _rows(changes, rows), "Locked", overwrite=overwrite
+        )
+        report.action, report.hips_moved = clip.name, float(length(correction.hips).max())
+        report.notes += _shortfalls(report, whole=frames is None)
+    found.store(after, report.plants if plants is None else plants)
+    return report
+
+
+def _inside(found: Study, frames: timing.FrameRange | None) -> Bools:
+    times = found.motion.frames
+    first, last = frames or (times[0], times[-1])
+    return np.asarray((first <= times) & (times <= last))
+
+
+def _correction(found: Study, inside: Bools, blend: int | None) -> locks.Correction:
+    """A correction eases in and out within the chosen frames, so as to meet those outside."""
+    gait, survey = found.gait, found.survey
+    fade = gait.frames_in(locks.BLEND_TIME) if blend is None else int(blend)
+    weights = 1 - ease(np.ones((len(gait), 1)), ~inside, fade)[:, 0]
+    held = survey.held & (inside[1:] & inside[:-1])[:, None, None]
+    correction = locks.lock(gait, held, survey.ground, blend and fade, survey.rise)
+    correction = correction.scaled(np.maximum(weights, 0.0))
+    sizes = correction.sizes(gait.leg)
+    return correction.scaled((sizes > 1e-7) * float(sizes.max() > _UNNOTICEABLE))
+
+
+def _kneeling(found: Study, inside: Bools) -> Floats:
+    planted = on_frames(found.survey.held[..., 0]) & inside[:, None]
+    ones, fade = np.ones((len(inside), 1)), found.gait.frames_in(locks.BLEND_TIME)
+    return np.hstack([ease(ones, marks, fade) for marks in planted.T]) * inside[:, None]
+
+
+def _played(motion: Motion, changes: Changes) -> Steps[Motion]:
+    if motion.is_plain or not changes:
+        return motion.changed(changes) if changes else motion
+    with scratch.stand_in(motion.rig.obj, own_action=True) as copy:
+        baking.bake_on_stand_in(copy, motion.frames, changes)
+        return (yield from sampling.sample_motion(motion.rig, motion.frames, player=copy))
+
+
+def _rows(changes: Changes, rows: slice) -> Changes:
+    parts = (changes.rotations, changes.locations)
+    return Changes(*({bone: track[rows] for bone, track in part.items()} for part in parts))
+
+
+def _report(found: Study, after: Gait, inside: Bools) -> FeetReport:
+    gait, survey = found.gait, found.survey
+    judged = inside & ~gait.lone_frames()
+    figures = [
+        measure(g, judged).tolist()
+        for measure in (survey.slides, survey.depths)
+        for g in (gait, after)
+    ]
+    return FeetReport(
+        feet=[FootResult(f.name, *row) for f, *row in zip(found.feet, *figures, strict=True)],
+        floor=survey.floor,
+        plants=found.plants,
+        in_place=survey.in_place,
+        leg_length=gait.leg,
+        notes=found.notes(),
+    )
+
+
+def _no_better(report: FeetReport) -> str | None:
+    slack = _UNNOTICEABLE * report.leg_length
+    gains = [
+        gain
+        for foot in report.feet
+        for gain in (foot.slide_before - foot.slide_after, foot.depth_before - foot.depth_after)
+    ]
+    if min(gains) > -_NOTEWORTHY * report.leg_length and sum(gains) > slack:
+        return None
+    if max(max(foot.slide_before, foot.depth_before) for foot in report.feet) < 10 * slack:
+        return "The feet neither slide nor sink."
+    return (
+        "The rig's constraints or limits keep the feet from following, so locking would not help. "
+        "Bake the rig to plain keys first, or choose other feet."
+    )
+
+
+def _shortfalls(report: FeetReport, *, whole: bool) -> list[str]:
+    least = _NOTEWORTHY * report.leg_length
+    cause = (
+        "its leg cannot reach, or a constraint or a limit holds it back"
+        if whole
+        else "the correction fades at the ends of the chosen frames"
+    )
+    return [
+        f"'{foot.name}' still {'sinks' if foot.depth_after > least else 'slides'}: {cause}."
+        for foot in report.feet
+        if foot.depth_after > least or foot.slide_after > max(least, foot.slide_before / 10)
+    ]
