@@ -1,7 +1,6 @@
 """A whole run: plan it, hand out the files, and report."""
 
 import contextlib
-import os
 import signal
 import sys
 import threading
@@ -63,24 +62,13 @@ def _outcomes(
     receipts = Receipts()
     waiting = {}
     for index, route in enumerate(routes):
-        task = _task(arguments, route)
+        task = Task.of(arguments, route)
         if arguments.resume and (outcome := receipts.find(task)):
             yield index, outcome
         else:
             waiting[index] = task
     if waiting:
         yield from run_tasks(waiting, arguments, on_finish=receipts.keep)
-
-
-def _task(arguments: Arguments, route: Route) -> Task:
-    return Task(
-        command=arguments.command,
-        options=arguments.options,
-        object=arguments.object,
-        action=arguments.action,
-        input=str(route.input.absolute()),
-        output=os.path.realpath(route.output) if route.output else None,
-    )
 
 
 def _entry(route: Route, outcome: Outcome) -> Entry:

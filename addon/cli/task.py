@@ -1,9 +1,12 @@
 """One file's work and what came of it. Both are plain values that cross process boundaries."""
 
 import dataclasses
+import os
 from typing import Any, Literal
 
+from .arguments import Arguments
 from .command import Measure
+from .plan import Route
 
 Status = Literal["ok", "findings", "error"]
 
@@ -20,6 +23,17 @@ class Task:
     input: str
     output: str | None
     """Both paths are absolute, as a worker may be on another machine."""
+
+    @classmethod
+    def of(cls, arguments: Arguments, route: Route) -> "Task":
+        return cls(
+            command=arguments.command,
+            options=arguments.options,
+            object=arguments.object,
+            action=arguments.action,
+            input=str(route.input.absolute()),
+            output=os.path.realpath(route.output) if route.output else None,
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +69,7 @@ class Result:
     def from_dict(cls, values: dict[str, Any]) -> "Result":
         measures = [Measure(**measure) for measure in values["measures"]]
         risks = [RiskCurve(**risk) for risk in values["risks"]]
-        return cls(**dict(values, measures=measures, risks=risks))
+        return dataclasses.replace(cls(**values), measures=measures, risks=risks)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -81,7 +95,8 @@ class Outcome:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Outcome":
-        return cls(**dict(values, results=[Result.from_dict(one) for one in values["results"]]))
+        results = [Result.from_dict(one) for one in values["results"]]
+        return dataclasses.replace(cls(**values), results=results)
 
 
 @dataclasses.dataclass(frozen=True)

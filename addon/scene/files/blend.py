@@ -30,7 +30,8 @@ def read(path: Path) -> BlendOrigin:
     run_operator(bpy.ops.wm.open_mainfile, failure, filepath=str(path), use_scripts=False)
     with path.open("rb") as file:
         compressed = file.read(7) != b"BLENDER"
-    major, minor = bpy.data.version[:2]
+    version: Any = bpy.data.version
+    major, minor = version[:2]
     is_newer = (major, minor) > bpy.app.version_file[:2]
     return BlendOrigin(
         compressed=compressed, newer_version=f"{major}.{minor}" if is_newer else None
