@@ -110,19 +110,25 @@ def fill_arcs(times: Floats, rotations: Floats, moving: Bools) -> tuple[Floats, 
     large = moving & (cosines < np.cos(0.5 * _LARGEST_STEP))
     if not large.any():
         return times, rotations
-    gaps = np.diff(times)
     pieces = np.ceil(2.0 * np.arccos(np.minimum(cosines, 1.0)) / _LARGEST_STEP)
-    pieces = np.where(large, np.clip(gaps // (2.0 * SAME_FRAME), 1.0, pieces.clip(1.0)), 1.0)
-    step, rank = spread((pieces - 1.0).astype(np.intp))
-    fractions = (rank + 1) / pieces[step]
+    times, step, fractions = subdivide(times, np.where(large, pieces, 1.0))
     on_arcs = slerp(rotations[step], rotations[step + 1], fractions)
-    return (
-        np.insert(times, step + 1, times[step] + fractions * gaps[step]),
-        np.insert(rotations, step + 1, on_arcs, axis=0),
-    )
+    return times, np.insert(rotations, step + 1, on_arcs, axis=0)
 
 
-def spread(counts: Ints) -> tuple[Ints, Ints]:
+def subdivide(times: Floats, pieces: Floats) -> tuple[Floats, Ints, Floats]:
+    """Cut each step into equal pieces, or as many as could still be keyed apart.
+
+    Returns all the times, and of each new one its step and how far along that it is.
+    """
+    gaps = np.diff(times)
+    pieces = np.minimum(pieces, gaps // (2.0 * SAME_FRAME)).clip(1.0)
+    step, rank = _spread(pieces.astype(np.intp) - 1)
+    fractions = (rank + 1) / pieces[step]
+    return np.insert(times, step + 1, times[step] + fractions * gaps[step]), step, fractions
+
+
+def _spread(counts: Ints) -> tuple[Ints, Ints]:
     """For groups of the given sizes laid end to end: each member's group, and its rank in it."""
     group = np.repeat(np.arange(len(counts)), counts)
     return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
@@ -207,7 +213,7 @@ class _Fit:
 
     def _misses(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints, Floats]:
         """Each sample inside the segments, its segment, and the angle by which that misses it."""
-        segment, rank = spread(np.where(self.kinds[starts] == CONSTANT, 0, ends - starts - 1))
+        segment, rank = _spread(np.where(self.kinds[starts] == CONSTANT, 0, ends - starts - 1))
         start, end = starts[segment], ends[segment]
         samples = start + 1 + rank
         length = (self.times[end] - self.times[start])[:, None]

@@ -3,11 +3,13 @@
 A *margin* is the turn that is left before lock: 90 degrees at rest, 0 when locked.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
-from . import euler, quaternion
+from ..arrays import Bools, Floats
+from . import euler, modes, quaternion
 from .fitting import fill_arcs
 
 DANGER = np.radians(15.0)
@@ -22,6 +24,49 @@ _STILL = np.radians(1.0)
 # The sine of an order's middle angle is the matrix entry in its last row and first column.
 _ROWS = ["XYZ".index(order[2]) for order in euler.ORDERS]
 _COLUMNS = ["XYZ".index(order[0]) for order in euler.ORDERS]
+
+
+class Assessment(NamedTuple):
+    """A track's samples, and how it fares."""
+
+    frames: Floats
+    values: Floats
+    rotations: Floats
+    margins: Floats
+    """The least margin that it has, or would have, in each of `euler.ORDERS`."""
+    played: Floats
+    """The margin on each frame in its own mode; 90 degrees wherever lock can do no harm."""
+
+    @property
+    def at_risk(self) -> bool:
+        return bool(self.played.min() < DANGER)
+
+
+def assess(frames: Floats, values: Floats, mode: str, moving: Bools) -> Assessment:
+    """Judge a track of channel values.
+
+    `moving` says of each step between frames whether it is interpolated, and not held.
+    """
+    rotations = modes.to_quaternion(values, mode)
+    order_margins = track_margins(frames, rotations, moving)
+    played = np.full(len(frames), 0.5 * np.pi)
+    if mode in euler.ORDERS:
+        own = played_margins(values[:, middle_axis(mode)], moving)
+        order_margins[euler.ORDERS.index(mode)] = own.min()
+        if own.min() >= 2.0 * CAUTION or not is_hinge(values, mode):
+            played = own
+    return Assessment(frames, values, rotations, order_margins, played)
+
+
+def lock_ranges(played: Floats) -> list[tuple[int, int, int]]:
+    """The first, the worst and the last sample of each stretch near lock.
+
+    A stretch only ends once the margin is `SAFE` again, so hovering at the limit counts once.
+    """
+    near = np.flatnonzero(played < DANGER)
+    stretch = np.cumsum(played >= SAFE)[near]
+    runs = np.split(near, np.flatnonzero(np.diff(stretch)) + 1) if len(near) else []
+    return [(run[0], run[played[run].argmin()], run[-1]) for run in runs]
 
 
 def middle_axis(order: str) -> int:

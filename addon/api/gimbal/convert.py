@@ -1,0 +1,146 @@
+"""Change rotation modes without changing the motion."""
+
+import dataclasses
+import math
+
+import bpy
+
+from ...core.rotation import modes
+from ...core.steps import Steps
+from ...errors import PosewrightError
+from ...scene import actions, timing
+from ...scene.rotations.conversion import Converter, Plan, best_mode
+from ...scene.rotations.dependents import Obstacle
+from ...scene.rotations.tracks import owners_of, scene_range
+from ..job import job
+from ..report import Report, counted
+from .wording import mode_label
+
+_FINEST_TOLERANCE = 0.001  # Degrees. Keys are float32, so less cannot be promised.
+
+
+@dataclasses.dataclass(frozen=True)
+class Conversion:
+    """One bone, or the object, over all its actions."""
+
+    name: str
+    old_mode: str
+    new_mode: str
+    actions: list[str]
+    """Those that got new curves."""
+    keys_added: int
+    """Frames that have a key now and had none."""
+    error: float
+    """The largest difference, in degrees, on any frame or original key."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name}: {mode_label(self.old_mode)} to {mode_label(self.new_mode)}, "
+            f"{counted(self.keys_added, 'key')} added, within {self.error:.3f}°"
+        )
+
+
+@dataclasses.dataclass(kw_only=True)
+class ConvertReport(Report):
+    converted: list[Conversion]
+    left_alone: dict[str, str]
+    """Why each of these kept its mode."""
+
+    @property
+    def error(self) -> float:
+        return max((conversion.error for conversion in self.converted), default=0.0)
+
+    def summary(self) -> str:
+        left = f"; {len(self.left_alone)} left alone" if self.left_alone else ""
+        if not self.converted:
+            return f"Nothing converted{left}" if left else "No rotation needs converting"
+        names = {name for conversion in self.converted for name in conversion.actions}
+        added = sum(conversion.keys_added for conversion in self.converted)
+        return (
+            f"Converted {counted(len(self.converted), 'rotation')} in "
+            f"{counted(len(names), 'action')} within {self.error:.3f}°, "
+            f"adding {counted(added, 'key')}{left}"
+        )
+
+    def details(self) -> list[str]:
+        return list(map(str, sorted(self.converted, key=lambda conversion: -conversion.error)))
+
+
+@job
+def convert_rotations(
+    obj: bpy.types.Object,
+    to: str = "best",
+    *,
+    bones: list[str] | None = None,
+    tolerance: float = 0.1,
+    frames: tuple[float, float] | None = None,
+    bake: bool = False,
+    include_object: bool = False,
+) -> Steps[ConvertReport]:
+    """Change rotation modes, and with them every action that the bones use.
+
+    `to` is a rotation mode, or "best" to move each bone that comes near gimbal lock to its safest
+    Euler order, or to quaternions if none is safe. The motion stays within `tolerance` degrees.
+    Without `bones`, all bones with animated rotation are converted, and the object if it has any;
+    `include_object` converts the object in any case.
+
+    A mode holds for all time, so `frames` only limits what "best" looks at. A bone whose playback
+    would change is left alone, and the report says why. With `bake`, curve modifiers and
+    extrapolation that the new mode cannot repeat become keys over the scene's range instead.
+    """
+    target = _target(to)
+    if not _FINEST_TOLERANCE <= tolerance < math.inf:
+        raise PosewrightError(f"The tolerance must be {_FINEST_TOLERANCE} degrees or more.")
+    if frames is not None:
+        timing.frames_of(obj, frames)
+    actions.require_editable(obj)
+    owners = owners_of(obj, bones)
+    if include_object and bones is not None:
+        owners.append(obj)
+    converter = Converter(obj, math.radians(tolerance), scene_range(obj) if bake else None)
+
+    plans, left_alone = [], {}
+    for done, owner in enumerate(owners):
+        yield done / len(owners)
+        if owner.rotation_mode == target:
+            continue
+        tracks = converter.tracks(owner)
+        is_wanted = tracks or bones is not None or (include_object and owner == obj)
+        mode = target or best_mode(owner, [track for _, track in tracks], frames)
+        if is_wanted and mode != owner.rotation_mode:
+            try:
+                plans.append(converter.plan(owner, mode, tracks))
+            except Obstacle as obstacle:
+                left_alone[owner.name] = str(obstacle)
+
+    notes = [f"'{name}' was left alone: {reason}." for name, reason in left_alone.items()]
+    notes += dict.fromkeys(note for plan in plans for note in plan.notes)
+    if frames and target and plans:
+        notes.append("A rotation mode holds for all time, so every frame was converted.")
+    converted = [_apply(converter, plan) for plan in plans]
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+    return ConvertReport(converted=converted, left_alone=left_alone, notes=notes)
+
+
+def _target(to: str) -> str | None:
+    """The mode asked for; None for the best."""
+    name = str(to).upper()
+    if name not in ("BEST", *modes.MODES):
+        raise PosewrightError(
+            f"'{to}' is not a rotation mode. Choose from best, {', '.join(modes.MODES)}."
+        )
+    return None if name == "BEST" else name
+
+
+def _apply(converter: Converter, plan: Plan) -> Conversion:
+    old_mode = plan.owner.rotation_mode
+    converter.apply(plan)
+    fits = [rekeying.keys for _, rekeying in plan.rekeyings]
+    return Conversion(
+        name=plan.owner.name,
+        old_mode=old_mode,
+        new_mode=plan.mode,
+        actions=[usage.clip.name for usage, _ in plan.rekeyings],
+        keys_added=sum(int(keys.added.sum()) for keys in fits),
+        error=math.degrees(max((keys.error for keys in fits), default=0.0)),
+    )

@@ -1,0 +1,68 @@
+"""How near lock the current pose is. Panels and overlays call this on every redraw."""
+
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats, Ints
+from ...core.rotation import euler, gimbal, modes, quaternion
+from .. import channels, posing, versions
+from .tracks import present_values
+
+# By the number of a rotation mode, where Blender counts its Euler orders from 1.
+_MIDDLE_AXES = np.array([0, *map(gimbal.middle_axis, euler.ORDERS)])
+
+
+class Status(NamedTuple):
+    """One rotation in its present pose. Margins are in radians."""
+
+    margins: dict[str, float]
+    best: str
+    """The Euler order with most margin."""
+    margin: float | None
+    """In its own mode; None if it cannot lock, as a quaternion or a hinge cannot."""
+
+
+def status(owner: channels.Owner) -> Status:
+    mode = owner.rotation_mode
+    found = gimbal.margins(modes.to_quaternion(present_values(owner), mode)[None])
+    margins = dict(zip(euler.ORDERS, found.tolist(), strict=True))
+    can_lock = mode in euler.ORDERS and sum(owner.lock_rotation) < 2
+    return Status(margins, gimbal.best_mode(found, mode), margins[mode] if can_lock else None)
+
+
+def ring_axes(owner: Any) -> tuple[Floats, Floats]:
+    """Where an Euler rotation is in the world, and the axes of its three angles there, as rows."""
+    is_bone = isinstance(owner, bpy.types.PoseBone)
+    in_world = owner.id_data.convert_space(
+        pose_bone=owner if is_bone else None,
+        matrix=owner.matrix_basis,
+        from_space="LOCAL",
+        to_space="WORLD",
+    )
+    angles, order = present_values(owner), owner.rotation_mode
+    turn = quaternion.to_matrix(euler.to_quaternion(angles, order))
+    unscaled = np.array(in_world.to_3x3().normalized()) * np.sign(owner.scale)
+    position = (
+        owner.id_data.matrix_world @ owner.head if is_bone else owner.matrix_world.translation
+    )
+    return np.array(position), gimbal.ring_axes(angles, order) @ turn @ unscaled.T
+
+
+def bones_at_risk(obj: Any) -> tuple[Ints, Floats, Floats]:
+    """The visible bones within `gimbal.CAUTION` of lock: index, margin and head in the world."""
+    bones = obj.pose.bones
+    numbers = np.empty(len(bones), dtype=np.int32)
+    bones.foreach_get("rotation_mode", numbers)
+    locks = np.empty((len(bones), 3), dtype=bool)
+    bones.foreach_get("lock_rotation", locks.ravel())
+    angles = posing.read_property(obj, "rotation_euler", 3)
+    margins = gimbal.angle_margins(angles[np.arange(len(bones)), _MIDDLE_AXES[numbers]])
+    rows = np.flatnonzero((numbers > 0) & (margins < gimbal.CAUTION) & (locks.sum(axis=1) < 2))
+    if len(rows):
+        every_bone = bones.values()
+        rows = rows[[versions.is_visible(every_bone[row]) for row in rows.tolist()]]
+    world = np.array(obj.matrix_world)
+    heads = posing.read_property(obj, "head", 3)[rows] @ world[:3, :3].T + world[:3, 3]
+    return rows, margins[rows], heads
