@@ -122,8 +122,10 @@ class _Body:
         lower = unit(self._end(limb) - heads[limb.lower])
         # An arm that points forward bends upward, and such a leg downward.
         fold = self._towards(lower, self.forward) * (-1 if is_leg else 1)
-        in_bone = np.array([upper, lower, fold]) @ self.rests[limb.lower]
-        hinge, evidence = find_hinge(*in_bone, self.turns[:, limb.lower])
+        rest = self.rests[limb.lower]
+        hinge, evidence = find_hinge(
+            upper @ rest, lower @ rest, fold @ rest, self.turns[:, limb.lower]
+        )
         yield Suggestion(limb.lower, "knee" if is_leg else "elbow", hinge, evidence)
         yield self._limb_root(limb, upper)
 
@@ -149,7 +151,8 @@ class _Body:
         heads = [bone for bone, name in enumerate(anatomy.names) if "head" in words(name)]
         lines = [anatomy.lineage(head) for head in heads if self.posable[head]]
         lines = [line for line in lines if not spine.isdisjoint(line)]
-        neck = set(min(lines, key=len, default=[])) - spine - free
+        to_head = min(lines, key=len) if lines else []
+        neck = set(to_head) - spine - free
         for part, members in (("spine", spine), ("neck", neck)):
             bones = [bone for bone in members if self.posable[bone]]
             for bone in bones:
