@@ -68,10 +68,10 @@ def remove_plant(rig: bpy.types.Object, index: int) -> PlantsReport:
     return _report(rig)
 
 
-def add_foot(rig: bpy.types.Object, bone: str) -> PlantsReport:
-    """Add a foot, a hand, or a shin for its knee, to the feet that are found."""
+def add_foot(rig: bpy.types.Object, *bones: str) -> PlantsReport:
+    """Add feet, hands, or shins for their knees, to the feet that are found."""
     _require_editable(rig)
-    added, _ = finish(finding.find_feet(rig, timing.frames_of(rig)[:1], [bone]))
+    added, _ = finish(finding.find_feet(rig, timing.frames_of(rig)[:1], bones))
     return _choose_feet(rig, [*_listed_feet(rig), *(foot.name for foot in added)])
 
 

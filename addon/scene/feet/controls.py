@@ -78,7 +78,7 @@ class Wiring:
         return line
 
     def hips(self, feet: Sequence[Foot]) -> list[str]:
-        """What moves the body but not the root on the floor: one bone, unless the legs share none."""
+        """What moves the body but not a root on the floor: one bone, or else one for each leg."""
         lines = [
             self.carriers(self._ancestors(foot.upper)[0])
             if self._ancestors(foot.upper)

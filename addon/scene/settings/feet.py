@@ -91,6 +91,11 @@ def plants_of(obj: Any) -> Any:
     return next((clip for clip in obj.posewright.feet.clips if clip.action == action), None)
 
 
+def active_plant(obj: Any) -> Any:
+    clip = plants_of(obj)
+    return clip.plants[clip.active_index] if clip and clip.active_index < len(clip.plants) else None
+
+
 def signature(clip: Any) -> str:
     """It changes when a plant is added, trimmed or deleted, but not when a bone is renamed."""
     import zlib

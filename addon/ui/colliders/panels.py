@@ -3,6 +3,7 @@ from typing import Any
 import bpy
 
 from ...scene import settings
+from ..common.fields import draw_optional
 from ..common.panels import ArmaturePanel
 
 
@@ -43,20 +44,11 @@ class POSEWRIGHT_PT_colliders(ArmaturePanel):
             column.prop(stored.objects[stored.active_index], "object")
             column.prop(stored.objects[stored.active_index], "shape")
 
-        _optional(layout, "Floor", stored, "use_floor", "floor")
+        draw_optional(layout, "Floor", stored, "use_floor", "floor")
         layout.prop(stored, "radius", text="Radius")
         if bone := context.active_pose_bone:
             box = layout.box()
             box.label(text=bone.name, icon="BONE_DATA", translate=False)
             own = bone.posewright_collision
             box.prop(own, "collides")
-            _optional(box, "Radius", own, "use_radius", "radius").active = own.collides
-
-
-def _optional(layout: Any, heading: str, data: Any, switch: str, value: str) -> Any:
-    row = layout.row(heading=heading, align=True)
-    row.prop(data, switch, text="")
-    field = row.row()
-    field.active = getattr(data, switch)
-    field.prop(data, value, text="")
-    return row
+            draw_optional(box, "Radius", own, "use_radius", "radius").active = own.collides

@@ -14,6 +14,7 @@ from .signals import on_frames, runs, unit
 # In leg lengths.
 _ONE_FLOOR = 0.08
 _DEEPEST_SINKING = 0.12
+_CLEARLY_UNDER = 0.02
 _HOVER = 0.01
 _HIGHEST_ANKLE = 0.3
 
@@ -69,7 +70,7 @@ def stands_at(gait: Gait, level: float) -> bool:
 def floor_heights(gait: Gait, held: Bools) -> Floats:
     """The height of the sole on each frame of the lowest plants: those on the floor.
 
-    With no plants, the lowest that a foot comes.
+    With no plants, or with feet often well under them, the lowest that a foot comes.
     """
     planted = on_frames(held.any(axis=-1))
     stances = [
@@ -77,11 +78,15 @@ def floor_heights(gait: Gait, held: Bools) -> Floats:
         for foot in range(planted.shape[1])
         for start, stop in runs(planted[:, foot])
     ]
+    lowest = gait.soles[~gait.lone_frames()].min(axis=1)
     if not stances:
-        return np.atleast_1d(gait.soles.min())
+        return np.atleast_1d(lowest.min())
     heights = np.array([np.median(stance) for stance in stances])
     on_floor = np.flatnonzero(heights < heights.min() + _ONE_FLOOR * gait.leg)
-    return np.concatenate([stances[index] for index in on_floor])
+    found = np.concatenate([stances[index] for index in on_floor])
+    if np.quantile(lowest, 0.1) < found.min() - _CLEARLY_UNDER * gait.leg:
+        return np.atleast_1d(lowest.min())
+    return found
 
 
 def clearances(gait: Gait, held: Bools) -> Floats:

@@ -60,7 +60,8 @@ def lock(
 ) -> Correction:
     """Corrections for a clip. They ease over `blend` frames, by default more if they are large.
 
-    The whole figure first goes up by `rise`. A cycle stays a cycle, and a lone frame between cuts is left as it is.
+    The whole figure first goes up by `rise`. A cycle stays a cycle,
+    and a lone frame between cuts is left as it is.
     """
     whole = Correction.none(*gait.joints.shape[:2])
     for frames in gait.shots():

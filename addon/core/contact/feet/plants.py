@@ -166,8 +166,9 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
         for foot in range(held.shape[1])
         for start, stop in runs(held[:, foot].any(axis=1))
     ]
-    ground = min((height for *_, height in stances), default=0.0)
     lowest = soles.min(axis=1)
+    ground = float(np.quantile(lowest, 0.05)) + _NEAR_THE_FLOOR * gait.leg
+    ground = min([ground, *(height for *_, height in stances)])
     troughs = lowest + running_max(-lowest, gait.frames_in(0.3)) < _LIFTED * gait.leg
     for foot, start, stop, height in stances:
         floor, is_knee = ground, not gait.segments[0, foot, 1]

@@ -54,7 +54,7 @@ def survey(
     held: Bools | None = None,
     sensitivity: float = 1.0,
 ) -> Survey:
-    """Find whichever of the plants and the floor is not given. Colliders replace a guessed floor."""
+    """Find the plants and the floor, unless given. Colliders take the place of a guessed floor."""
     if floor is None and not colliders:
         floor = next((z for z in rest.floors if floors.stands_at(gait, z + rest.sole)), None)
     in_place = False
