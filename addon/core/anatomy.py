@@ -102,10 +102,7 @@ class Anatomy:
             claimed = {bone for limb in limbs for bone in self.lineage(limb.lower)}
             for lower in self._last_named(_LOWER_WORDS[kind]):
                 if claimed.isdisjoint([lower, self.parents[lower]]):
-                    limb = self._loose_limb(lower, loose, kind) or self.limb_without_end(
-                        lower, kind
-                    )
-                    limbs += [limb] if limb else []
+                    limbs += filter(None, [self._limb_of_lower(lower, loose, kind)])
         return limbs
 
     def limb_ending_in(self, end: int, kind: Kind = "leg") -> Limb | None:
@@ -206,6 +203,13 @@ class Anatomy:
         name, parent = self.names[bone], self.parents[bone]
         continues = parent >= 0 and re.fullmatch(re.escape(self.names[parent]) + r"\.\d+", name)
         return bool(words(name) & _TWIST_WORDS or (continues and words(name) & _SEGMENT_WORDS))
+
+    def _limb_of_lower(self, lower: int, loose_ends: Sequence[int], kind: Kind) -> Limb | None:
+        child = self.toe_of(lower)
+        attached = None if child is None else self.limb_ending_in(child, kind)
+        if attached and attached.lower == lower:
+            return attached
+        return self._loose_limb(lower, loose_ends, kind) or self.limb_without_end(lower, kind)
 
     def _loose_limb(self, lower: int, ends: Sequence[int], kind: Kind) -> Limb | None:
         """The limb whose foot sits at its end without hanging from it."""

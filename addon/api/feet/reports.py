@@ -64,11 +64,15 @@ class FeetReport(Report):
     def details(self) -> list[str]:
         feet = sorted(self.feet, key=lambda foot: -foot.slide_after - foot.depth_after)
         lines = [f"{f.name}: {self._figures(*dataclasses.astuple(f)[1:])}" for f in feet]
-        hips = f"; the hips gave way by up to {self._distance(self.hips_moved)}"
-        return [*lines, f"Floor at {self._distance(self.floor)}{hips if self.hips_moved else ''}"]
+        lines.append(f"Floor at {self._distance(self.floor)}")
+        hips = self._distance(self.hips_moved)
+        return lines if hips == "0" else [*lines, f"The hips gave way by up to {hips}"]
 
     def _figures(self, *values: float) -> str:
-        return "slide {} to {}, depth {} to {}".format(*map(self._distance, values))
+        texts = [self._distance(value) for value in values]
+        pairs = (("slide", *texts[:2]), ("depth", *texts[2:]))
+        shown = [f"{name} {old} to {new}" for name, old, new in pairs if {old, new} != {"0"}]
+        return ", ".join(shown) or "no slide or depth"
 
     def _distance(self, value: float) -> str:
         """To a ten-thousandth of the leg or so: any finer is rounding error."""

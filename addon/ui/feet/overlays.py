@@ -12,23 +12,24 @@ from ..common.overlays import Colour
 
 _COLOURS = (overlays.BLUE, overlays.AMBER, overlays.GREEN, (0.9, 0.5, 0.9, 1.0))
 _FIRST_ROW = 1
+_RULER_HEIGHT = 23
+_BAR_LOOKS = {"TOE": (0.5, 1.0), "HEEL": (1.0, 0.5)}  # opacity and height
 _CORNERS = 16
 _WITHOUT_TOE = 0.04  # of the rig's largest dimension
 # Half the length and half the width, in distances from heel to toe.
 _PRINT_SIZES = {"HEEL": (0.3, 0.27), "TOE": (0.55, 0.36)}
 
 
-def _groups() -> list[tuple[str, str, Colour, list[Any]]]:
-    """The plants of each foot and part, with the foot's colour."""
+def _feet() -> list[tuple[str, Colour, dict[str, list[Any]]]]:
+    """Each foot with its colour, and its plants by part."""
     rig = bpy.context.object
     clip = plants_of(rig) if rig and rig.type == "ARMATURE" else None
-    by_foot: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    by_foot: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {"TOE": [], "HEEL": []})
     for plant in clip.plants if clip else ():
         by_foot[plant.foot.bone][plant.part].append(plant)
     return [
-        (foot, part, _COLOURS[number % len(_COLOURS)], plants)
+        (foot, _COLOURS[number % len(_COLOURS)], by_foot[foot])
         for number, foot in enumerate(sorted(by_foot))
-        for part, plants in sorted(by_foot[foot].items())
     ]
 
 
@@ -37,30 +38,44 @@ def _faded(colour: Colour, alpha: float) -> Colour:
 
 
 def _draw_bars() -> None:
-    groups = _groups()
-    active = active_plant(bpy.context.object) if groups else None
-    for row, (foot, part, colour, plants) in enumerate(reversed(groups), start=_FIRST_ROW):
-        spans = [(plant.first, plant.last) for plant in plants]
-        overlays.draw_bars(spans, _faded(colour, 0.75 if part == "TOE" else 0.5), row)
-        if active in plants:
-            overlays.draw_bars([(active.first, active.last)], overlays.WHITE, row, height=0.3)
-        overlays.draw_label(f"{foot} {part.lower()}", (6, overlays.row_bottom(row) + 1), size=9)
+    """A row a foot: the toe as a pale bar, and the heel as a solid one along its lower half."""
+    context: Any = bpy.context
+    feet = _feet()
+    active = active_plant(context.object) if feet else None
+    room = context.region.height - _RULER_HEIGHT * overlays.ui_scale()
+    # The default timeline is too low for any row, so there the bars move down to its very foot.
+    first = _FIRST_ROW if overlays.row_bottom(_FIRST_ROW + len(feet)) <= room else -1
+    for row, (foot, colour, parts) in enumerate(reversed(feet), start=first):
+        for part, plants in parts.items():
+            alpha, height = _BAR_LOOKS[part]
+            overlays.draw_bars(
+                ((p.first, p.last) for p in plants), _faded(colour, alpha), row, height
+            )
+            if active and active in plants:
+                lit = _faded(overlays.WHITE, alpha)
+                overlays.draw_bars([(active.first, active.last)], lit, row, height)
+        overlays.draw_label(foot, (6, overlays.row_bottom(row) + 1), size=9)
 
 
 def _draw_footprints() -> None:
+    for _, colour, parts in _feet():
+        for part, plants in parts.items():
+            if plants:
+                _draw_prints(plants, part, colour)
+
+
+def _draw_prints(plants: list[Any], part: str, colour: Colour) -> None:
     import numpy as np
 
-    context: Any = bpy.context
-    frame = context.scene.frame_current
-    for _, part, colour, plants in _groups():
-        centres = np.array([plant.location[:] for plant in plants])[:, None]
-        rims = centres + _ovals(np.array([plant.heading[:] for plant in plants]), part)
-        edges = np.stack([rims, np.roll(rims, 1, axis=1)], axis=2)
-        fans = np.concatenate([edges, np.broadcast_to(centres, rims.shape)[:, :, None]], axis=2)
-        now = np.array([plant.first <= frame <= plant.last for plant in plants])
-        overlays.draw_triangles(fans[~now], _faded(colour, 0.15))
-        overlays.draw_triangles(fans[now], _faded(colour, 0.6))
-        overlays.draw_lines(edges, colour, 1.5)
+    scene: Any = bpy.context.scene
+    centres = np.array([plant.location[:] for plant in plants])[:, None]
+    rims = centres + _ovals(np.array([plant.heading[:] for plant in plants]), part)
+    edges = np.stack([rims, np.roll(rims, 1, axis=1)], axis=2)
+    fans = np.concatenate([edges, np.broadcast_to(centres, rims.shape)[:, :, None]], axis=2)
+    now = np.array([plant.first <= scene.frame_current <= plant.last for plant in plants])
+    overlays.draw_triangles(fans[~now], _faded(colour, 0.15))
+    overlays.draw_triangles(fans[now], _faded(colour, 0.5))
+    overlays.draw_lines(edges, colour, 1.5)
 
 
 def _ovals(headings: Any, part: str) -> Any:
