@@ -1,7 +1,6 @@
 """Which bones must be keyed to move a foot or the hips, on rigs where constraints come between."""
 
 import dataclasses
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,10 +10,10 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.contact.feet.gait import HIP, KNEE
 from ...errors import PosewrightError
-from .. import actions, channels, constraints, sampling
+from .. import actions, channels, sampling
+from ..lineage import Lineage
 from .finding import Foot
 
-_MACHINERY = re.compile(r"(MCH|ORG|DEF)-")
 _FOLLOWING = {"COPY_TRANSFORMS", "COPY_ROTATION"}
 _PLACING = {"COPY_TRANSFORMS", "COPY_LOCATION"}
 
@@ -48,7 +47,8 @@ class Wiring:
 
     def __init__(self, obj: bpy.types.Object, frames: Floats) -> None:
         self._obj = obj
-        self._acting = constraints.acting_on(obj)
+        self._lineage = Lineage(obj)
+        self._acting = self._lineage.acting
         self._driven = actions.driven_paths(obj)
         kinds = {"IK", *_FOLLOWING, *_PLACING}
         paths = [c.path_from_id() for cs in self._acting.values() for c in cs if c.type in kinds]
@@ -68,14 +68,7 @@ class Wiring:
         return Controls(tuple(chains), tuple(dict.fromkeys(handles)), tuple(toes))
 
     def carriers(self, bone: str) -> list[str]:
-        """The bone or what it copies, then the parent of that or what it copies, and so on."""
-        line: list[str] = []
-        above: Any = self._bone(bone)
-        while above is not None and above.name not in line:
-            copied = [c for c in self._copies(above.name, _PLACING) if self._always(c)]
-            line.append(above.name)
-            above = self._bone(copied[-1].subtarget) if copied else above.parent
-        return line
+        return self._lineage.line(bone)
 
     def hips(self, feet: Sequence[Foot]) -> list[str]:
         """What moves the body but not a root on the floor: one bone, or else one for each leg."""
@@ -158,14 +151,12 @@ class Wiring:
 
     def _can_move(self, name: str) -> bool:
         bone = self._bone(name)
-        fixed = bone.bone.use_connect or all(bone.lock_location) or _MACHINERY.match(name)
+        fixed = bone.bone.use_connect or all(bone.lock_location) or self._lineage.obstacle(name)
         driven = channels.data_path(bone, "location") in self._driven
         return not (fixed or driven or any(self._copies(name, _PLACING)))
 
     def _is_free(self, name: str) -> bool:
-        bone = self._bone(name)
-        path = channels.data_path(bone, channels.rotation_property(bone.rotation_mode))
-        return not (_MACHINERY.match(name) or all(bone.lock_rotation) or path in self._driven)
+        return self._lineage.obstacle(name) is None and not all(self._bone(name).lock_rotation)
 
     def _ever(self, constraint: Any) -> bool:
         return bool(self._influences[constraint.path_from_id()].max() > 0)
