@@ -12,6 +12,7 @@ from ...errors import PosewrightError
 from . import takes
 from .origin import Origin, run_operator
 
+_RELINK = "Put the library there, or relink it in Blender."
 _MOVING_PARTS = (bpy.types.Object, bpy.types.Armature, bpy.types.Action)
 
 
@@ -77,8 +78,13 @@ def refuse_downgrade(path: Path, origin: Origin) -> None:
 
 def require_intact(objects: list[bpy.types.Object]) -> None:
     """Refuse objects whose motion needs a missing library or a driver that may not run."""
-    if not (bpy.app.autoexec_fail or any(library.is_missing for library in bpy.data.libraries)):
+    missing = missing_libraries()
+    if not (missing or bpy.app.autoexec_fail):
         return
+    if missing and not objects:
+        raise PosewrightError(
+            f"The file has no rig without the missing library '{missing[0]}'. {_RELINK}"
+        )
     needs: dict[Any, set[Any]] = {}
     for used, users in bpy.data.user_map().items():
         for user in users:
@@ -88,7 +94,7 @@ def require_intact(objects: list[bpy.types.Object]) -> None:
             if part.is_missing:
                 raise PosewrightError(
                     f"'{obj.name}' needs '{part.name}' from the missing library "
-                    f"'{part.library.filepath}'. Put the library there, or relink it in Blender."
+                    f"'{part.library.filepath}'. {_RELINK}"
                 )
             if path := _blocked_driver(part):
                 raise PosewrightError(
