@@ -106,6 +106,22 @@ class Chains:
         """The pose that the motion has."""
         self.skeleton = self._linked(skeleton, unturned)
 
+    def pose_with(self, other: "Chains") -> ik.Pose:
+        """The pose that the channels of `other`, these bones on another motion, make here."""
+        if other is self:
+            return self.start
+        moved = np.zeros(self.heads.shape)
+        for joint, to_location in self._to_location.items():
+            bone = self._bones[joint]
+            shift = other.motion.locations[:, bone] - self.motion.locations[:, bone]
+            moved[:, joint] = transforms.turn(np.linalg.inv(to_location), shift)
+        return ik.Pose(other.start.rotations, moved)
+
+    @property
+    def tails(self) -> Floats:
+        lengths = self.motion.rig.lengths[self._bones, None]
+        return self.heads + self.matrices[..., :3, 1] * lengths
+
     def changes(self, pose: ik.Pose) -> Changes:
         """Channel values that give `pose`, for every joint that may turn or move."""
         rotations = pose.rotations

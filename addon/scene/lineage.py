@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -24,6 +25,10 @@ class Lineage:
         self.obj, self.ignored = obj, ignored
         self.acting = constraints.acting_on(obj, ignored)
         self._driven = actions.driven_paths(obj)
+
+    @cached_property
+    def changing(self) -> set[str]:
+        return constraints.changing_paths(self.obj)
 
     def carrier(self, name: str) -> str | None:
         for constraint in reversed(self.acting.get(name, ())):
@@ -72,13 +77,20 @@ class Lineage:
 
     def sources(self, obj: bpy.types.Object, bone: str = "") -> set[str]:
         """Every bone of this armature that has a say in where an object or a bone is."""
+        return {name for owner, name in self._upstream(obj, bone) if owner == self.obj and name}
+
+    def objects(self, obj: bpy.types.Object) -> set[bpy.types.Object]:
+        """An object, and every other that has a say in where it is."""
+        return {owner for owner, _ in self._upstream(obj, "")}
+
+    def _upstream(self, obj: bpy.types.Object, bone: str) -> set[tuple[Any, str]]:
         seen: set[tuple[Any, str]] = set()
         pending: list[tuple[Any, str]] = [(obj, bone)]
         while pending:
             if (place := pending.pop()) not in seen:
                 seen.add(place)
                 pending += self._inputs(*place)
-        return {name for owner, name in seen if owner == self.obj and name}
+        return seen
 
     def _inputs(self, obj: Any, name: str) -> list[tuple[Any, str]]:
         bone = obj.pose.bones.get(name) if obj.pose else None

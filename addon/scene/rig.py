@@ -75,7 +75,7 @@ def require_armature(obj: bpy.types.Object) -> None:
         raise PosewrightError(f"{what}. Choose an armature.")
     armature: Any = obj.data
     for block in (armature, obj):
-        if block.is_missing:
+        if block.is_missing and block.library:
             raise PosewrightError(
                 f"The bones of '{obj.name}' are in the library '{block.library.filepath}', which "
                 "is missing. Restore it, or relocate it in the Outliner's Blender File view."

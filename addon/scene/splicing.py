@@ -20,14 +20,14 @@ def splice(curve: bpy.types.FCurve, keys: Keys, guards: Floats) -> None:
         return
     original = curves.read_keys(curve)
     for guard in guards:
-        _cut(curve, guard, keeps_earlier=guard < first)
-    cut = curves.read_keys(curve)
-    outside = cut[(cut.frames < first) | (cut.frames > last)]
+        cut(curve, guard, keeps_earlier=guard < first)
+    guarded = curves.read_keys(curve)
+    outside = guarded[(guarded.frames < first) | (guarded.frames > last)]
     outside.type[~np.isin(outside.frames, original.frames)] = curves.KEY_TYPE["GENERATED"]
-    _write_keeping_handles(curve, Keys.joined([outside, keys]), outside)
+    write_keeping_handles(curve, Keys.joined([outside, keys]), outside)
 
 
-def _cut(curve: bpy.types.FCurve, frame: float, *, keeps_earlier: bool) -> None:
+def cut(curve: bpy.types.FCurve, frame: float, *, keeps_earlier: bool) -> None:
     """Add a key at `frame` without changing the curve on the side that is kept."""
     keys = curves.read_keys(curve)
     if np.abs(keys.frames - frame).min() < SAME_FRAME:
@@ -45,7 +45,7 @@ def _cut(curve: bpy.types.FCurve, frame: float, *, keeps_earlier: bool) -> None:
         for side in ("handle_left_type", "handle_right_type"):
             types = np.insert(getattr(keys, side), after, HANDLE["FREE"])
             setattr(divided, side, np.where(untouched, types, HANDLE["FREE"]))
-        _write_keeping_handles(curve, divided, divided[np.arange(len(divided))])
+        write_keeping_handles(curve, divided, divided[np.arange(len(divided))])
         return
     frames = np.array([frame])
     if is_inside and keys.is_eased()[after - 1]:
@@ -59,10 +59,10 @@ def _cut(curve: bpy.types.FCurve, frame: float, *, keeps_earlier: bool) -> None:
         added.interpolation[:] = keys.interpolation[after - 1]
     elif after:
         keys.interpolation[-1] = INTERPOLATION["LINEAR"]
-    _write_keeping_handles(curve, Keys.joined([keys, added]), keys)
+    write_keeping_handles(curve, Keys.joined([keys, added]), keys)
 
 
-def _write_keeping_handles(curve: bpy.types.FCurve, keys: Keys, kept: Keys) -> None:
+def write_keeping_handles(curve: bpy.types.FCurve, keys: Keys, kept: Keys) -> None:
     """Write `keys`, freeing those automatic handles of `kept` that new neighbours would move."""
     rows = np.searchsorted(keys.frames, kept.frames)
     for moved_only in (True, True, False, False):

@@ -72,7 +72,7 @@ def register() -> None:
 def unregister() -> None:
     if not hasattr(bpy.types.Object, "posewright"):
         return
-    del bpy.types.Object.posewright  # type: ignore[attr-defined]
+    del bpy.types.Object.posewright
     for name in _BONE_PROPERTIES:
         delattr(bpy.types.PoseBone, name)
     for cls in reversed(_CLASSES):

@@ -1,0 +1,1 @@
+"""Goals stored on a rig: reading, making and adopting them, and solving them."""
