@@ -19,7 +19,7 @@ from posewright.core.contact.feet.survey import RestStance, survey
 from posewright.scene import baking, sampling, timing
 from posewright.scene.motion import Changes
 
-from .harness import Job, Row, markdown_table, open_clip, timed
+from .harness import Job, Row, markdown_table, timed
 from .harness.jobs import DATA
 
 LONG_CLIP = "cmu_climb_hang_swing_long_01_03.bvh"
@@ -37,7 +37,7 @@ CLIPS = {
 # A joint is planted where, in the clip as it came, it is this low and this slow for this long.
 _LOW = 0.03  # heights over its own 5th percentile
 _SLOW = 0.15  # heights a second
-_SLOW_OF_HIPS = 0.05
+_SLOW_OF_HIPS = 0.15  # if that is more, as in a run
 _SECONDS = 0.05
 
 
@@ -58,7 +58,7 @@ class Verdict:
 
 def judge(name: str, travel: float) -> Verdict:
     """Lock a real clip whose root travel is scaled by `travel`."""
-    rig = open_clip(name)
+    rig: Any = api.open_file(DATA / name).rig
     if "z_up" in name:
         rig.rotation_euler.x -= math.pi / 2
     frames, fps = timing.frames_of(rig), timing.frame_rate(rig)
@@ -108,7 +108,7 @@ def _steps(points: np.ndarray) -> np.ndarray:
 def _planted(joints: np.ndarray, fps: float) -> np.ndarray:
     soles = joints[:, :, 2:]
     low = soles[1:, ..., 2] < np.quantile(soles[..., 2], 0.05, axis=0) + _LOW
-    limit = _SLOW / fps + _SLOW_OF_HIPS * _steps(joints[:, :, :1])
+    limit = np.maximum(_SLOW / fps, _SLOW_OF_HIPS * _steps(joints[:, :, :1]))
     marks = low & (_steps(soles) < limit)
     size = math.ceil(_SECONDS * fps)
     starts = np.lib.stride_tricks.sliding_window_view(marks, size, axis=0).all(axis=-1)

@@ -28,7 +28,7 @@ _WORST_HOVER = 0.3
 _LONGEST_DRIFT = 0.15
 _DEAD_STILL = 0.01
 _LONGEST_ROLL = 0.2
-_WOBBLE = np.radians(8)
+_WOBBLE = np.radians(10)
 
 
 def find_plants(gait: Gait, level: float | None = None, sensitivity: float = 1.0) -> Bools:

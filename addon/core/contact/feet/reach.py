@@ -9,12 +9,13 @@ from .signals import envelope, length, unit
 # A knee moves ever faster as its leg nears straight, so it may lose only part of its bend.
 _BEND_KEPT = 0.6
 _BEND_GAINED = np.radians(30)
-_SPEED_GAINED = 1.08
+_SPEED_GAINED = 1.03
 _HARMLESS_SPEED = np.radians(60)  # a second
 _GIVE_TIME = 0.12
 _STAY_PUT = 0.05  # the cost of moving a plant, against that of moving the hips
-_ROUNDS = 8
-_SETTLED = 1e-6  # leg lengths
+_SHIFT_STEPS = 8
+_MOST_ROUNDS = 24
+_SETTLED = 1e-5  # leg lengths
 
 
 def longest_spans(gait: Gait) -> Floats:
@@ -29,7 +30,7 @@ def easiest_shift(legs: Floats, furthest: Floats) -> Floats:
     `legs` (frames, 3) run from the hip to the planted ankle.
     """
     shift = np.zeros(3)
-    for _ in range(_ROUNDS):
+    for _ in range(_SHIFT_STEPS):
         excess = np.maximum(length(legs + shift) - furthest, 0.0)
         if not excess.any():
             break
@@ -57,7 +58,7 @@ def fit_legs(gait: Gait, ankles: Floats, planted: Bools) -> tuple[Floats, Floats
     speed = max(_SPEED_GAINED * own_speed, _HARMLESS_SPEED / gait.fps)
 
     shift = _give_way(gait, ankles - hips, planted, nearest, -1)
-    for _ in range(_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         legs = ankles - hips - shift[:, None]
         bend = _bend(gait, np.minimum(length(legs), furthest))
         calm = _no_steeper(bend, speed)
