@@ -169,7 +169,7 @@ def _checked(name: str, limit: Degrees) -> tuple[float, float]:
         return -180.0, 180.0
     if np.shape(limit) != (2,) or not -180 <= limit[0] <= limit[1] <= 180:
         raise PosewrightError(
-            f"{name} must be the least and then the greatest angle, from -180 to 180, not {limit!r}."
+            f"{name} must be the least, then the greatest angle, from -180 to 180, not {limit!r}."
         )
     return limit
 

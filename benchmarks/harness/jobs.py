@@ -53,12 +53,10 @@ class Job:
 
 def open_clip(name: str) -> Any:
     """Open a real clip in place of the current file, and return its armature."""
-    import bpy
 
-    from posewright.scene import files
+    from posewright import api
 
-    files.load(DATA / name)
-    return next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    return api.open_file(DATA / name).rig
 
 
 def job_lines(job: Job, rng: np.random.Generator) -> Iterator[list[str]]:
