@@ -73,7 +73,7 @@ def convert_rotations(
     *,
     bones: list[str] | None = None,
     tolerance: float = 0.1,
-    frames: tuple[float, float] | None = None,
+    frames: tuple[int, int] | None = None,
     bake: bool = False,
     include_object: bool = False,
 ) -> Steps[ConvertReport]:

@@ -184,7 +184,9 @@ def _findings(
     for samples in gimbal.lock_ranges(result.played):
         margin = result.played[samples[1]]
         times = result.frames[list(samples)]
-        yield finding("near lock", times, margin, 0.8 - 0.4 * margin / gimbal.DANGER)
+        length = times[2] - times[0]
+        severity = 0.7 - 0.3 * margin / gimbal.DANGER + 0.1 * length / (length + 24.0)
+        yield finding("near lock", times, margin, severity)
 
     certain = [flip for flip in flips if flip.certain]
     interpolated = track.moving(np.array([flip.start for flip in certain]))

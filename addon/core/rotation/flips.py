@@ -17,7 +17,7 @@ _SLACK = np.radians(1.0)
 _HALF_TURN = np.pi + _SLACK
 _SMALL_TURN = np.radians(90.0)
 """A flip hides a turn smaller than this. A larger one may be a real move."""
-_CLEAR_SIGN_FLIP = np.radians(150.0)
+_CLEAR_SIGN_FLIP = np.radians(125.0)
 _NEAR_WHOLE_TURN = np.radians(5.0)
 _ONE_FRAME = 1.01
 

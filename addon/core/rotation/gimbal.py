@@ -66,7 +66,7 @@ def lock_ranges(played: Floats) -> list[tuple[int, int, int]]:
     near = np.flatnonzero(played < DANGER)
     stretch = np.cumsum(played >= SAFE)[near]
     runs = np.split(near, np.flatnonzero(np.diff(stretch)) + 1) if len(near) else []
-    return [(run[0], run[played[run].argmin()], run[-1]) for run in runs]
+    return [(int(run[0]), int(run[played[run].argmin()]), int(run[-1])) for run in runs]
 
 
 def middle_axis(order: str) -> int:
@@ -99,9 +99,9 @@ def played_margins(middle: Floats, moving: ArrayLike = True) -> Floats:
     return result
 
 
-def risk(margin: Floats) -> Floats:
+def risk(margin: ArrayLike) -> Floats:
     """A scale for display: 0 with twice the `CAUTION` margin, 0.5 at that margin, 1 at lock."""
-    return np.clip(1.0 - margin / (2.0 * CAUTION), 0.0, 1.0)
+    return np.clip(1.0 - np.asarray(margin) / (2.0 * CAUTION), 0.0, 1.0)
 
 
 def is_hinge(angles: Floats, order: str) -> bool:

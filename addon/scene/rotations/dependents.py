@@ -53,9 +53,9 @@ class Dependents:
         self.obj = obj
         self.usages = {usage.clip: usage for usage in usages}
         self.layers = list(_layers(obj))
-        self.drivers = list(obj.animation_data.drivers) if obj.animation_data else []
-        self.driven = {curve.data_path for curve in self.drivers}
-        self.self_readers = [curve for curve in self.drivers if curve.driver.use_self]
+        drivers: Any = list(obj.animation_data.drivers) if obj.animation_data else []
+        self.driven = {curve.data_path for curve in drivers}
+        self.self_readers = [curve for curve in drivers if curve.driver.use_self]
         self.transform_readers: dict[str | None, list[_Reader]] = defaultdict(list)
         self.property_readers: dict[str | None, list[_Reader]] = defaultdict(list)
         for kind, reader in _readers(obj):

@@ -1,35 +1,32 @@
 """How near lock the current pose is. Panels and overlays call this on every redraw."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Floats, Ints
 from ...core.rotation import euler, gimbal, modes, quaternion
-from .. import channels, posing, versions
+from .. import posing, versions
 from .tracks import present_values
 
 # By the number of a rotation mode, where Blender counts its Euler orders from 1.
 _MIDDLE_AXES = np.array([0, *map(gimbal.middle_axis, euler.ORDERS)])
 
 
-class Status(NamedTuple):
-    """One rotation in its present pose. Margins are in radians."""
-
-    margins: dict[str, float]
-    best: str
-    """The Euler order with most margin."""
-    margin: float | None
-    """In its own mode; None if it cannot lock, as a quaternion or a hinge cannot."""
+def margin(owner: Any) -> float | None:
+    """Radians left before lock. None for what cannot lock, such as a quaternion or a hinge."""
+    mode = owner.rotation_mode
+    if mode not in euler.ORDERS or sum(owner.lock_rotation) > 1:
+        return None
+    return float(gimbal.angle_margins(owner.rotation_euler[gimbal.middle_axis(mode)]))
 
 
-def status(owner: channels.Owner) -> Status:
+def order_margins(owner: Any) -> tuple[dict[str, float], str]:
+    """The margin that each Euler order would have in this pose, and the best of them."""
     mode = owner.rotation_mode
     found = gimbal.margins(modes.to_quaternion(present_values(owner), mode)[None])
-    margins = dict(zip(euler.ORDERS, found.tolist(), strict=True))
-    can_lock = mode in euler.ORDERS and sum(owner.lock_rotation) < 2
-    return Status(margins, gimbal.best_mode(found, mode), margins[mode] if can_lock else None)
+    return dict(zip(euler.ORDERS, found.tolist(), strict=True)), gimbal.best_mode(found, mode)
 
 
 def ring_axes(owner: Any) -> tuple[Floats, Floats]:

@@ -62,7 +62,7 @@ class Rekeying:
         if (keys.interpolation[:-1] == fitting.BEZIER).any():
             keys.handle_left, keys.handle_right = self.keys.handles(index)
             kinds = np.where(self.keys.smooth, curves.HANDLE["ALIGNED"], curves.HANDLE["FREE"])
-            keys.handle_left_type = keys.handle_right_type = kinds
+            keys.handle_left_type = keys.handle_right_type = kinds.astype(np.int32)
         return keys
 
 

@@ -105,7 +105,7 @@ class Track:
         return result
 
     def _interpolation_of(self, index: int) -> Ints:
-        """One channel's kind after each of `keys`; -1 where the channel has not begun or is over."""
+        """One channel's kind after each of `keys`; -1 where it has not begun or is over."""
         frames = self.channels[index][0]
         kinds = curves.read_field(self.curves[index], "interpolation")
         if len(frames) == len(self.keys):
@@ -146,7 +146,7 @@ class Track:
         return modes.to_quaternion(self.values_at(frames), self.mode)
 
     def span(self) -> tuple[float, float]:
-        """The frames that show all of the motion: its keys, and the scene if it goes on changing."""
+        """The frames that show all the motion: its keys, and the scene's if it never settles."""
         first, last = self.keys[[0, -1]]
         if self.modifiers_add_motion() or any(map(self.extrapolates, self.curves)):
             start, end = scene_range(self.owner.id_data)

@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 
 from ...errors import PosewrightError
-from .. import actions, channels, versions
+from .. import actions, versions
 from ..actions import Clip
-from .tracks import CurveIndex, index_curves
+from .tracks import CurveIndex, index_curves, owners_of
 
 
 @dataclasses.dataclass
@@ -54,7 +54,7 @@ def is_local(data: Any) -> bool:
 def action_users(obj: bpy.types.Object) -> Iterator[Any]:
     yield obj.animation_data
     yield from actions.nla_strips(obj)
-    for owner in (obj, *channels.pose_bones(obj)):
+    for owner in owners_of(obj, None):
         yield from (constraint for constraint in owner.constraints if constraint.type == "ACTION")
 
 

@@ -11,6 +11,7 @@ CLASSES: tuple[type, ...] = (
     panels.POSEWRIGHT_PT_gimbal,
     panels.POSEWRIGHT_PT_gimbal_scan,
     panels.POSEWRIGHT_PT_gimbal_fix,
+    panels.POSEWRIGHT_PT_gimbal_options,
 )
 
 register = state.register

@@ -7,7 +7,7 @@ from ..common import reports
 from ..common.panels import SidebarPanel, draw_report, draw_text
 from .state import FIX, SCAN, ConvertOptions, active_owner
 
-_PAGE_LENGTH = 5
+_PAGE_LENGTH = 4
 _MOST_NOTES = 3
 _ICONS = {"near lock": "ERROR", "detour": "SPHERECURVE"}
 
@@ -23,7 +23,8 @@ class POSEWRIGHT_PT_gimbal(SidebarPanel):
         layout: Any = self.layout
         state = context.window_manager.posewright_gimbal
         if owner := active_owner(context):
-            _draw_pose(layout, context, owner)
+            _draw_warning(layout.column(align=True), context, owner)
+            _draw_orders(layout, context, owner)
         else:
             layout.label(text="Select a bone", icon="BONE_DATA")
         row = layout.row(align=True)
@@ -31,42 +32,45 @@ class POSEWRIGHT_PT_gimbal(SidebarPanel):
         row.prop(state, "show_strip", icon="TIME")
 
 
-def _draw_pose(layout: Any, context: Any, owner: Any) -> None:
+def _draw_warning(layout: Any, context: Any, owner: Any) -> None:
     from ...api.gimbal.wording import mode_label
-    from ...core.rotation import gimbal
+    from ...core.rotation import euler, gimbal
     from ...scene.rotations import live
 
-    status, mode = live.status(owner), owner.rotation_mode
-    column = layout.column(align=True)
+    margin, mode = live.margin(owner), owner.rotation_mode
     icon = "BONE_DATA" if context.mode == "POSE" else "OBJECT_DATA"
-    column.label(text=owner.name, icon=icon, translate=False)
-    if status.margin is None:
-        kind = "A hinge" if mode in status.margins else mode_label(mode)
-        column.label(text=f"{kind} cannot lock", icon="CHECKMARK")
-    else:
-        warning = column.column(align=True)
-        warning.alert = bool(status.margin < gimbal.DANGER)
-        is_near = status.margin < gimbal.CAUTION
-        text = f"{math.degrees(status.margin):.0f}° from lock"
-        warning.label(text=text, icon="ERROR" if is_near else "CHECKMARK")
-        verb = "are merging" if is_near else "would merge"
-        warning.label(text=f"{mode[0]} and {mode[2]} {verb}", icon="BLANK1")
+    layout.label(text=owner.name, icon=icon, translate=False)
+    if margin is None:
+        kind = "A hinge" if mode in euler.ORDERS else mode_label(mode)
+        layout.label(text=f"{kind} cannot lock", icon="CHECKMARK")
+        return
+    layout.alert = bool(margin < gimbal.DANGER)
+    icon, verb = ("ERROR", "are merging") if margin < gimbal.CAUTION else ("CHECKMARK", "would merge")
+    layout.label(text=f"{math.degrees(margin):.0f}° from lock", icon=icon)
+    layout.label(text=f"{mode[0]} and {mode[2]} {verb}", icon="BLANK1")
 
+
+def _draw_orders(layout: Any, context: Any, owner: Any) -> None:
+    """A bar for each order in the present pose, and the scan's advice for the whole clip."""
+    from ...api.gimbal.wording import mode_label
+    from ...scene.rotations import live
+
+    margins, best = live.order_margins(owner)
     column = layout.column(align=True)
-    for order, margin in status.margins.items():
+    for order, margin in margins.items():
         row = column.row(align=True)
         name = row.row(align=True)
         name.ui_units_x = 2.2
-        button = _convert_button(name, context, text=order, depress=order == mode)
+        button = _convert_button(name, context, text=order, depress=order == owner.rotation_mode)
         button.to, button.scope = order, "ACTIVE"
         row.progress(factor=margin / (0.5 * math.pi), text=f"{math.degrees(margin):.0f}° free")
-        row.label(icon="SOLO_ON" if order == status.best else "BLANK1")
+        row.label(icon="SOLO_ON" if order == best else "BLANK1")
 
     report = reports.last(SCAN, context.object)
     bone = owner.name if context.mode == "POSE" else None
     for survey in report.rotations if report else ():
         if survey.bone == bone:
-            layout.label(text=f"Whole clip: {mode_label(survey.advice)}", icon="ACTION")
+            layout.label(text=f"Best for the clip: {mode_label(survey.advice)}", icon="ACTION")
 
 
 def _convert_button(layout: Any, context: Any, **look: Any) -> Any:
@@ -123,12 +127,21 @@ class POSEWRIGHT_PT_gimbal_fix(SidebarPanel):
         layout = self.properties_layout()
         state = context.window_manager.posewright_gimbal
         column = layout.column()
-        for name in ("to", "scope", "tolerance"):
-            column.prop(state, name)
-        row = column.row()
-        row.use_property_split = False
-        row.prop(state, "bake")
+        column.prop(state, "to")
+        column.prop(state, "scope")
         _convert_button(layout, context, text="Convert", icon="DRIVER_ROTATIONAL_DIFFERENCE")
         repair = layout.operator("posewright.repair_flips", icon="ARROW_LEFTRIGHT")
         repair.only_selected = state.scope != "ALL"
         draw_report(layout, context, FIX, details=False)
+
+
+class POSEWRIGHT_PT_gimbal_options(SidebarPanel):
+    bl_label = "Convert Options"
+    bl_parent_id = "POSEWRIGHT_PT_gimbal"
+
+    def draw(self, context: Any) -> None:
+        layout = self.properties_layout()
+        state = context.window_manager.posewright_gimbal
+        layout.prop(state, "tolerance", text="Tolerance °")
+        layout.use_property_split = False
+        layout.prop(state, "bake")

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import blf
 import numpy as np
 
 from ...core.arrays import Bools, Floats
@@ -20,15 +21,18 @@ from ..common.overlays import (
 
 _RADIUS = 80.0  # Pixels, of the outer ring.
 _NESTING = (0.8, 0.9, 1.0)  # The first turn is the innermost ring.
-_SEGMENTS = 48
+_SEGMENTS = 36
+_CAPTION_SIZE = 12
 _GREY: Colour = (0.8, 0.8, 0.8, 0.9)
-_SHADE: Colour = (0.0, 0.0, 0.0, 0.7)
+_SHADE: Colour = (0.0, 0.0, 0.0, 0.8)
 
 _ANGLES = np.repeat(np.linspace(0.0, euler.TURN, _SEGMENTS + 1), 2)[1:-1]
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros_like(_ANGLES)], axis=1)
 _CIRCLE = _CIRCLE.reshape(-1, 2, 3)
+_AXLE = np.array([[[0.0], [1.0]]])
+_PLATE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
 _TRIANGLE = np.array([(0.0, 8.0, 0.0), (-7.0, -4.0, 0.0), (7.0, -4.0, 0.0)])
-_CROSS = np.array([(-6.0, -6.0, 0.0), (6.0, 6.0, 0.0), (-6.0, 6.0, 0.0), (6.0, -6.0, 0.0)])
+_CROSS = np.concatenate([_PLATE @ [(5, 5 * side, 0), (-1, side, 0), (0, 0, 0)] for side in (1, -1)])
 
 
 def draw(context: Any, owner: Any) -> None:
@@ -49,12 +53,11 @@ def _draw_markers(context: Any, obj: Any, owner: Any) -> None:
         shown &= rows != obj.pose.bones.find(owner.name)
     in_danger = margins < gimbal.DANGER
     triangles, crosses = points[shown & ~in_danger, None], points[shown & in_danger, None]
-    if len(triangles):
-        draw_triangles(triangles + 1.3 * ui_scale() * _TRIANGLE, _SHADE)
-        draw_triangles(triangles + ui_scale() * _TRIANGLE, AMBER)
-    if len(crosses):
-        draw_lines(crosses + 1.15 * ui_scale() * _CROSS, _SHADE, 5.5)
-        draw_lines(crosses + ui_scale() * _CROSS, RED, 3.0)
+    scale = ui_scale()
+    plates = [triangles + 1.4 * scale * _TRIANGLE, crosses + 8.0 * scale * _PLATE]
+    draw_triangles(np.concatenate([plate.reshape(-1, 3) for plate in plates]), _SHADE)
+    draw_triangles(triangles + scale * _TRIANGLE, AMBER)
+    draw_triangles(crosses + scale * _CROSS, RED)
 
 
 def _draw_rings(context: Any, owner: Any) -> None:
@@ -63,7 +66,7 @@ def _draw_rings(context: Any, owner: Any) -> None:
     (pixel,), (in_front,) = _to_pixels(context, centre[None])
     if not in_front:
         return
-    margin, order = live.status(owner).margin, owner.rotation_mode
+    margin, order = live.margin(owner), owner.rotation_mode
     is_near = margin is not None and margin < gimbal.CAUTION
     in_danger = margin is not None and margin < gimbal.DANGER
     warning = RED if in_danger else AMBER
@@ -73,20 +76,34 @@ def _draw_rings(context: Any, owner: Any) -> None:
     turns = quaternion.to_matrix(quaternion.between_vectors((0.0, 0.0, 1.0), in_view))
     theme = context.preferences.themes[0].user_interface
     radius = _RADIUS * ui_scale()
+    strokes: dict[tuple[Colour, float], list[Floats]] = {}
+    labels = []
     for rank, letter in enumerate(order):
         merges = is_near and rank != 1
         colour: Any = (*getattr(theme, f"axis_{letter.lower()}"), 0.9)
         if is_near:
             colour = warning if merges else _GREY
         turn = turns["XYZ".index(letter)].T * (1.0, 1.0, 0.0) * radius * _NESTING[rank]
-        ring = pixel + _CIRCLE @ turn
-        draw_lines(ring[::2] if merges and in_danger else ring, colour, 4.0 if merges else 2.0)
-        tip = pixel + turn[2] * (1.0 + 0.2 * rank)
-        draw_lines([pixel, tip], colour, 1.5)
-        draw_label(letter, tip + 4.0, colour, 12)
+        ring = (_CIRCLE[::2] if merges and in_danger else _CIRCLE) @ turn
+        tip = turn[2] * (1.0 + 0.1 * rank)
+        strokes.setdefault((colour, 3.5 if merges else 2.0), []).extend((ring, _AXLE * tip))
+        labels.append((letter, pixel + tip + 4.0))
+    for (colour, width), segments in strokes.items():
+        draw_lines(pixel + np.concatenate(segments), colour, width)
+    for letter, at in labels:
+        draw_label(letter, at, size=12)
     if margin is not None and is_near:
         text = f"{math.degrees(margin):.0f}° from lock: {order[0]} and {order[2]} merge"
-        draw_label(text, pixel + radius * np.array([-1.1, -1.35, 0.0]), warning, 13)
+        _draw_caption(text, pixel - (0.0, 1.4 * radius, 0.0), warning)
+
+
+def _draw_caption(text: str, below: Floats, colour: Colour) -> None:
+    """Centred, on a dark plate, so that it can be read over any model."""
+    blf.size(0, _CAPTION_SIZE * ui_scale())
+    width, height = blf.dimensions(0, text)
+    half = np.array([0.5 * width, 0.5 * height, 0.0])
+    draw_triangles(below + _PLATE * (half + 6.0 * ui_scale()), _SHADE)
+    draw_label(text, below - half * (1.0, 0.7, 0.0), colour, _CAPTION_SIZE)
 
 
 def _to_pixels(context: Any, points: Floats) -> tuple[Floats, Bools]:

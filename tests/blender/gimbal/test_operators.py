@@ -63,12 +63,12 @@ def test_bones_at_risk_leave_out_hinges_and_quaternions(limb):
     lower = limb.pose.bones["lower"]
     rows, margins, heads = live.bones_at_risk(limb)
     assert rows.tolist() == [1]
-    assert np.degrees([*margins, live.status(lower).margin]) == pytest.approx(10, abs=1e-3)
+    assert np.degrees([*margins, live.margin(lower)]) == pytest.approx(10, abs=1e-3)
     assert np.allclose(heads, rigs.head(limb, "lower"), atol=1e-5)
     lower.lock_rotation = (True, False, True)
-    assert (len(live.bones_at_risk(limb)[0]), live.status(lower).margin) == (0, None)
+    assert (len(live.bones_at_risk(limb)[0]), live.margin(lower)) == (0, None)
     lower.lock_rotation, lower.rotation_mode = (False,) * 3, "QUATERNION"
-    assert (len(live.bones_at_risk(limb)[0]), live.status(lower).margin) == (0, None)
+    assert (len(live.bones_at_risk(limb)[0]), live.margin(lower)) == (0, None)
 
 
 @pytest.mark.parametrize("bone", [None, "lower"])
