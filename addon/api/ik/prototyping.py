@@ -55,7 +55,7 @@ def compare_solvers(
     frames: timing.FrameRange | None = None,
     bones: Iterable[str] | None = None,
 ) -> Steps[ComparisonReport]:
-    """Try every solver on the rig's goals, on the current pose or over `frames`. Nothing changes."""
+    """Try every solver on the rig's goals, on this pose or over `frames`. Nothing changes."""
     plan = stages.plan_goals(*stored.read_goals(rig, bones))
     if frames is None:
         inputs = reaching.current_inputs(plan)

@@ -1,15 +1,10 @@
 """Taking over a rig's IK constraints as goals."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...core.arrays import Floats
-from .. import actions, channels, constraints, curves, joints, splicing, timing
-from ..actions import Clip
-from ..curves import Keys
+from .. import actions, channels, constraints, joints
 from ..lineage import Lineage
 from ..sampling import Place
 from . import editing, stored
@@ -85,7 +80,9 @@ def _why_not(bone: Any, constraint: Any, lineage: Lineage) -> str | None:
         return "it has no bone to turn"
     if switches & lineage.changing and not _is_muted_by_a_bake(constraint):
         return "a driver or keys switch it on and off"
-    sources = {name for place in constraints.targets_of(constraint) for name in lineage.sources(*place)}
+    sources = {
+        name for place in constraints.targets_of(constraint) for name in lineage.sources(*place)
+    }
     for member in chain:
         if member.name in sources:
             return f"its target or pole hangs from '{member.name}', a bone of its own chain"
@@ -103,5 +100,3 @@ def _is_muted_by_a_bake(constraint: Any) -> bool:
     clip = actions.active_clip(constraint.id_data)
     curve = clip.find(constraint.path_from_id("mute")) if clip else None
     return curve is not None and all(key.type == "GENERATED" for key in curve.keyframe_points)
-
-

@@ -1,18 +1,14 @@
 """Switching IK constraints off where baked keys replace them, and nowhere else."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Floats
-from .. import actions, channels, constraints, curves, joints, splicing, timing
+from .. import actions, channels, curves, splicing, timing
 from ..actions import Clip
 from ..curves import Keys
-from ..lineage import Lineage
-from ..sampling import Place
-from . import editing, stored
 
 
 def hand_over(

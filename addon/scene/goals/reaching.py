@@ -128,13 +128,13 @@ def _influence(goal: Goal, inputs: Inputs) -> Floats:
     paths = [path for name, path in goal.paths.items() if name.endswith("influence")]
     influence = np.prod([inputs.values[path] for path in paths], axis=0)
     if np.isnan(influence).any():
-        raise PosewrightError(f"The influence of the goal on '{goal.bone}' is not a number. Fix it.")
+        raise PosewrightError(
+            f"The influence of the goal on '{goal.bone}' is not a number. Fix it."
+        )
     return np.clip(influence, 0.0, 1.0)
 
 
-def _core_goals(
-    goal: Goal, places: dict[Place, Floats], inputs: Inputs
-) -> Iterator[ik.Goal]:
+def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs) -> Iterator[ik.Goal]:
     target, influence = places[goal.target], _influence(goal, inputs)
     at = target[:, :3, 3]
     values = {name: inputs.values[path] for name, path in goal.paths.items()}
@@ -199,7 +199,16 @@ def _outcome(goal: Goal, parts: dict[int, ik.Goal], solved: Solved) -> Outcome:
     touching = solved.touching[:, [skeleton.index(name) for name in (goal.bone, *goal.chain)]]
     is_obstructed = bool((touching.any(axis=1) & ~met).any())
     return Outcome(
-        goal, before, distance, angle, pole_angle, met, pole_met, at_limit, iterations, is_obstructed
+        goal,
+        before,
+        distance,
+        angle,
+        pole_angle,
+        met,
+        pole_met,
+        at_limit,
+        iterations,
+        is_obstructed,
     )
 
 

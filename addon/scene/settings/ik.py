@@ -90,11 +90,18 @@ class PosewrightGoal(bpy.types.PropertyGroup):
     )
 
 
+def _switch_live(_settings: object, _context: object) -> None:
+    from ..live import switch
+
+    switch.sync()
+
+
 class PosewrightIk(bpy.types.PropertyGroup):
     solver: EnumProperty(name="Solver", items=SOLVERS, options=set(), override=OVERRIDABLE)
     live: BoolProperty(
         name="Live",
         description="Solve the goals as targets move and during playback, without changing keys",
+        update=_switch_live,
         options=set(),
         override=OVERRIDABLE,
     )

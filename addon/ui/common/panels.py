@@ -63,3 +63,13 @@ def draw_report(layout: Any, context: Any, topic: str, *, details: bool = True) 
         box.label(text=f"and {len(lines) - _MOST_DETAILS} more", icon="BLANK1")
     for note in report.notes[:_MOST_DETAILS]:
         draw_text(box, context, note, "INFO")
+
+
+def format_length(context: Any, length: float) -> str:
+    """A distance in the scene's units, to three figures, with rounding noise as 0."""
+    units = context.scene.unit_settings
+    if length < 1e-5 or units.system == "NONE":
+        return f"{round(length, 5):.3g}"
+    return bpy.utils.units.to_string(
+        units.system, "LENGTH", length * units.scale_length, precision=3
+    )
