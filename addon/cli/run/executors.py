@@ -58,7 +58,7 @@ def _outcome(future: Future[Outcome]) -> Outcome:
 
 @contextlib.contextmanager
 def _local(run: supervisor.Run, jobs: int) -> Iterator[Executor]:
-    if "bpy" not in sys.modules and importlib.util.find_spec("bpy") is None:
+    if sys.modules.get("bpy") is None and importlib.util.find_spec("bpy") is None:
         raise PosewrightError(_NO_BLENDER)
     with ThreadPoolExecutor(jobs) as executor:
         try:
