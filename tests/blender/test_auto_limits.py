@@ -1,8 +1,11 @@
 """Automatic limits, judged by where they let the bones go."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from scipy.spatial.transform import Rotation
 
 from demo.character import build_character, walking_character
@@ -66,7 +69,7 @@ def anonymous_quadruped():
         for x in (0.15, -0.15):
             points = [(x, y, 1), (x, y + knee, 0.55), (x, y, 0.1), (x, y - 0.12, 0)]
             above = parent
-            for head, tail in zip(points, points[1:], strict=False):
+            for head, tail in pairwise(points):
                 bones.append((f"b{len(bones)}", head, tail, above))
                 above = bones[-1][0]
     return rigs.armature(bones)
@@ -81,7 +84,8 @@ def test_knees_bend_backward_and_elbows_forward(changes, turn):
     placed = Rotation.from_euler("xyz", turn, degrees=True)
     matrix = np.eye(4)
     matrix[:3, :3] = 100 * placed.as_matrix()
-    rig.data.transform(type(rig.matrix_world)(matrix.tolist()))
+    rig.data.transform(Matrix(matrix.tolist()))
+    rig.data.update_tag()
     rig.scale = (0.01,) * 3
 
     assert hinges(api.auto_limits(rig)) == HINGES
