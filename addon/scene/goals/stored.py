@@ -59,7 +59,7 @@ def read_goals(
         where = f"'{obj.name}'" if bones is None else f"The chosen bones of '{obj.name}'"
         raise PosewrightError(
             f"{where} {'has' if bones is None else 'have'} no goals. "
-            "Add a goal to a bone, or take goals from the rig's IK constraints."
+            "Add a goal to a bone (--goal), or take them from IK constraints (--from-constraints)."
         )
     lineage = Lineage(obj, adopted_constraints(owners))
     return [read_goal(bone, lineage) for bone in owners], lineage
