@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Generic, ParamSpec, TypeVar
 
 from ..core.steps import Steps, finish
+from ..scene.live import switch
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -17,8 +18,12 @@ class job(Generic[P, R]):
     """
 
     def __init__(self, steps: Callable[P, Steps[R]]) -> None:
-        self.steps = steps
+        self._steps = steps
         functools.update_wrapper(self, steps)
+
+    def steps(self, *args: P.args, **kwargs: P.kwargs) -> Steps[R]:
+        with switch.paused():
+            return (yield from self._steps(*args, **kwargs))
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return finish(self.steps(*args, **kwargs))

@@ -115,13 +115,13 @@ def sample_channels(
 def current_motion(rig: Rig, ignored: constraints.Ignored = (), graph: Any = None) -> Motion:
     """The pose as it stands, unkeyed changes included, as a motion of one frame.
 
-    A handler passes its own dependency `graph`, which is read as it is.
+    A handler passes its own dependency `graph`.
     """
     is_plain = are_plain(rig, ignored)
-    if graph is not None:
-        return _motion_in(graph, rig, is_plain)
     with constraints.muted(rig.obj, () if is_plain else ignored):
-        return _motion_in(bpy.context.evaluated_depsgraph_get(), rig, is_plain)
+        if graph is not None:
+            graph.update()
+        return _motion_in(graph or bpy.context.evaluated_depsgraph_get(), rig, is_plain)
 
 
 def _motion_in(graph: Any, rig: Rig, is_plain: bool) -> Motion:

@@ -65,6 +65,7 @@ class Solver(ABC):
         ignored: constraints.Ignored = (),
         obstacles: Sequence[Collider] = (),
         solver: str = "newton",
+        graph: Any = None,
     ) -> None:
         if solver not in ik.SOLVERS:
             raise PosewrightError(f"There is no solver '{solver}'. Use {', '.join(ik.SOLVERS)}.")
@@ -72,6 +73,7 @@ class Solver(ABC):
         """What the rig plays with `changes`."""
         self.changes = Changes()
         self._ignored, self._obstacles, self._solver = ignored, obstacles, solver
+        self._graph = graph
 
     def apply(self, changes: Changes) -> Steps[None]:
         """Add changes that need no solving."""
@@ -169,7 +171,7 @@ class PoseSolver(Solver):
         pose = posing.read_channels(rig.obj)
         try:
             posing.write_pose(rig.obj, self.changes | changes)
-            return sampling.current_motion(rig, self._ignored)
+            return sampling.current_motion(rig, self._ignored, self._graph)
         finally:
             posing.write_channels(rig.obj, pose)
 

@@ -5,10 +5,10 @@ Each package lists its `CLASSES`, and has `register` and `unregister` if it adds
 
 import bpy
 
-from . import blend, colliders, common, drag, feet, follow_through, gimbal, ik, limits
+from . import blend, colliders, common, drag, feet, follow_through, gimbal, ik, limits, live
 
 # Blender stacks panels in the order in which they are registered.
-_PACKAGES = (common, drag, ik, limits, gimbal, blend, feet, follow_through, colliders)
+_PACKAGES = (common, drag, ik, live, limits, gimbal, blend, feet, follow_through, colliders)
 
 
 def register() -> None:

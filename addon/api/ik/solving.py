@@ -8,11 +8,13 @@ from ...core.steps import Steps, finish, span
 from ...scene import actions, baking, colliders, posing, settings, timing
 from ...scene.goals import muting, reaching, stages, stored, switches
 from ...scene.lineage import Lineage
+from ...scene.live import switch
 from ..job import job
 from ..report import counted
 from .reports import GoalResult, IkReport
 
 
+@switch.paused()
 def solve_pose(
     rig: bpy.types.Object, *, bones: Iterable[str] | None = None, solver: str | None = None
 ) -> IkReport:
@@ -95,8 +97,8 @@ def _notes(
     goals: Sequence[stored.Goal], lineage: Lineage, outcomes: Sequence[reaching.Outcome]
 ) -> list[str]:
     notes = [
-        f"The skin will not follow '{bone}', as its limb is in IK. Set IK-FK on '{switch}' to 1."
-        for bone, switch in switches.in_ik(goals, lineage)
+        f"The skin will not follow '{bone}', as its limb is in IK. Set IK-FK on '{holder}' to 1."
+        for bone, holder in switches.in_ik(goals, lineage)
     ]
     notes += [
         f"A collider keeps '{outcome.goal.bone}' from its target '{outcome.goal.target}'. "

@@ -73,7 +73,8 @@ def _review(report: IkReport) -> Review:
     return Review(
         severity=sum(goal.miss for goal in report.goals if not goal.met),
         measures=[
-            Measure(goal.bone, "miss", "units", goal.miss_before, goal.miss) for goal in report.goals
+            Measure(goal.bone, "miss", "units", goal.miss_before, goal.miss)
+            for goal in report.goals
         ],
     )
 

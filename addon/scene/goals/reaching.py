@@ -33,6 +33,8 @@ class Inputs:
     places: dict[Place, Floats]
     values: dict[str, Floats]
     obstacles: Sequence[Any]
+    graph: Any = None
+    """The dependency graph that a current pose was read from, if not the viewport's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ def current_inputs(plan: GoalPlan, graph: Any = None) -> Inputs:
     }
     evaluated: Any = obj.evaluated_get(seen)
     values = {path: np.array([evaluated.path_resolve(path)]) for path in _paths(plan)}
-    return Inputs(motion, places, values, colliders.current_colliders(obj, graph=graph))
+    return Inputs(motion, places, values, colliders.current_colliders(obj, graph=graph), graph)
 
 
 def reach(
@@ -81,7 +83,7 @@ def reach(
 ) -> Steps[tuple[Changes, list[Outcome]]]:
     """The channel values that meet the goals, and how well. The scene stays as it is."""
     kind: type[Solver] = ClipSolver if is_clip else PoseSolver
-    solving = kind(inputs.motion, plan.ignored, inputs.obstacles, solver)
+    solving = kind(inputs.motion, plan.ignored, inputs.obstacles, solver, inputs.graph)
     outcomes = []
     for number, stage in enumerate(plan.stages):
         places = _targets(plan, inputs, solving.motion)

@@ -9,7 +9,7 @@ import bpy
 from bpy.props import IntProperty, PointerProperty
 
 from ...errors import PosewrightError
-from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits, references
+from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits, live, references
 from .overrides import OVERRIDABLE
 
 FORMAT_VERSION = 1
@@ -29,7 +29,7 @@ class PosewrightSettings(bpy.types.PropertyGroup):
     )
 
 
-_MODULES = (references, ik, limits, drag, gimbal, blend, colliders, feet, follow_through)
+_MODULES = (references, ik, limits, live, drag, gimbal, blend, colliders, feet, follow_through)
 _CLASSES = (*(cls for module in _MODULES for cls in module.CLASSES), PosewrightSettings)
 _BONE_PROPERTIES = {
     name: definition

@@ -12,6 +12,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..live import switch
 from .overrides import OVERRIDABLE
 from .references import PosewrightReference
 
@@ -90,18 +91,12 @@ class PosewrightGoal(bpy.types.PropertyGroup):
     )
 
 
-def _switch_live(_settings: object, _context: object) -> None:
-    from ..live import switch
-
-    switch.sync()
-
-
 class PosewrightIk(bpy.types.PropertyGroup):
     solver: EnumProperty(name="Solver", items=SOLVERS, options=set(), override=OVERRIDABLE)
     live: BoolProperty(
         name="Live",
         description="Solve the goals as targets move and during playback, without changing keys",
-        update=_switch_live,
+        update=lambda self, _: switch.switched(self.id_data),
         options=set(),
         override=OVERRIDABLE,
     )

@@ -6,7 +6,7 @@ from ...core.steps import Steps
 from ...scene.settings.ik import GOAL_KINDS, GOAL_POINTS
 from ..common import reports
 from ..common.deferred import api
-from ..common.operators import JobOperator, Outcome, ReportingOperator
+from ..common.operators import JobOperator, ReportingOperator
 from ..common.options import BakeOptions
 
 if TYPE_CHECKING:

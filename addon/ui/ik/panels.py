@@ -51,7 +51,11 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
     is_active = bone.bone == context.object.data.bones.active
     row = layout.split(factor=0.5, align=True)
     row.operator(
-        "posewright.select_goal", text=bone.name, depress=is_active, emboss=is_active, translate=False
+        "posewright.select_goal",
+        text=bone.name,
+        depress=is_active,
+        emboss=is_active,
+        translate=False,
     ).bone = bone.name
     status = row.row()
     status.alert = icon == "ERROR"
