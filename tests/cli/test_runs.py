@@ -189,6 +189,6 @@ def test_one_run_over_real_and_broken_files_gives_each_its_status(data):
     assert having("error") == {"empty", "truncated", "wrong_ending", "kaiju_walk_missing_library"}
     near_lock = {"mass_run", "mass_cartwheel", "mass_backflip", "rokoko_dance"}
     near_lock |= {"cmu_climb_hang_swing_long_01_03", "cmu_3dsmax_hop_metres_131_03"}
-    assert having("findings") == near_lock | {"human_backflip_linked"}
-    assert len(having("ok")) == 12
+    assert having("findings") == near_lock
+    assert len(having("ok")) == 13
     assert contents(data) == before

@@ -4,7 +4,9 @@ It is built as a tree of elements, so names from files can only ever be text.
 """
 
 import itertools
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -13,7 +15,10 @@ from ..command import Measure
 from ..task import RISK_STEPS, Entry, Result, RiskCurve, worst_first
 from .console import totals
 
+T = TypeVar("T")
+
 _OPEN_FILES = 5
+_OPEN_MEASURES = 12
 _OPEN_CURVES = 6
 _TOP = len(RISK_STEPS) - 1
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -87,17 +92,23 @@ def _result(result: Result) -> Element:
         "section", _tag("h2", text=result.subject), _tag("p", text=result.report["summary"])
     )
     section.extend(_tag("p", text=note, kind="dim") for note in result.report["notes"])
-    if result.measures:
-        section.append(_measures(result.measures))
+    section.extend(_first_few(_measures, result.measures, _OPEN_MEASURES))
     curves = sorted(result.risks, key=lambda curve: max(curve.steps), reverse=True)
-    if curves:
-        section.append(_risks(curves[:_OPEN_CURVES]))
-    if others := curves[_OPEN_CURVES:]:
-        section.append(_folded(f"Other bones ({len(others)})", _risks(others)))
+    at_risk = [curve for curve in curves if max(curve.steps) > RISK_STEPS[0]]
+    section.extend(_first_few(_risks, at_risk, _OPEN_CURVES))
+    if safe := [curve.subject for curve in curves[len(at_risk) :]]:
+        section.append(_folded(f"No gimbal risk ({len(safe)})", _tag("p", text=", ".join(safe))))
     if result.details:
         lines = _tag("ul", *(_tag("li", text=line) for line in result.details))
         section.append(_folded(f"Details ({len(result.details)})", lines))
     return section
+
+
+def _first_few(table: Callable[[list[T]], Element], rows: list[T], count: int) -> Iterator[Element]:
+    if rows:
+        yield table(rows[:count])
+    if others := rows[count:]:
+        yield _folded(f"More ({len(others)})", table(others))
 
 
 def _measures(measures: list[Measure]) -> Element:
