@@ -45,14 +45,17 @@ class SavedFile(Report):
         return f"Saved '{self.path}'"
 
 
-def open_file(path: str | os.PathLike[str], *, only: str | None = None) -> OpenedFile:
+def open_file(
+    path: str | os.PathLike[str], *, only: str | None = None, bvh_up: str = "Y"
+) -> OpenedFile:
     """Replace everything in Blender with a .blend, .bvh, .fbx, .glb or .gltf file.
 
     Scripts in the file do not run. It is an error if a missing library or a blocked driver would
     change the motion of any armature or animated object, or with `only`, of the one so named.
+    `bvh_up` is the axis that is up in a BVH, Y or Z.
     """
     settings.register()
-    document.load(Path(path))
+    document.load(Path(path), bvh_up)
     found = takes.find_takes()
     objects = _workable(found) if only is None else [_object_named(only)]
     blend.require_intact(objects)

@@ -28,6 +28,7 @@ class Arguments:
     in_place: bool = False
     object: str | None
     action: str | None
+    bvh_up: str
     json: Path | None
     html: Path | None
     jobs: int | None
@@ -108,6 +109,13 @@ def _add_selection(parser: argparse.ArgumentParser, command: Command) -> None:
     group.add_argument("--action", metavar="NAME", help=f"one clip or action (default: {clips})")
     group.add_argument(
         "--frames", type=_frames, metavar="A-B", help="first and last frame (default: all)"
+    )
+    group.add_argument(
+        "--bvh-up",
+        type=str.upper,
+        choices=("Y", "Z"),
+        default="Y",
+        help="the axis that is up in BVH inputs (default: Y)",
     )
 
 

@@ -20,6 +20,7 @@ class Task:
     options: dict[str, Any]
     object: str | None
     action: str | None
+    bvh_up: str
     input: str
     output: str | None
     """Both paths are absolute, as a worker may be on another machine."""
@@ -31,6 +32,7 @@ class Task:
             options=arguments.options,
             object=arguments.object,
             action=arguments.action,
+            bvh_up=arguments.bvh_up,
             input=str(route.input.absolute()),
             output=os.path.realpath(route.output) if route.output else None,
         )

@@ -193,6 +193,13 @@ def test_a_bvh_keeps_its_header_and_its_numbers(tmp_path):
     assert np.abs(clips.read_motion(tmp_path / "out.bvh") - clips.motion()).max() < 0.005
 
 
+def test_a_bvh_may_have_z_up(tmp_path):
+    rig = api.open_file(clips.write_bvh(tmp_path / "in.bvh"), bvh_up="Z").rig
+    assert rigs.head(rig, "Hips") == pytest.approx(clips.motion()[0, :3], abs=1e-3)
+    api.save_file(tmp_path / "out.bvh")
+    assert np.abs(clips.read_motion(tmp_path / "out.bvh") - clips.motion()).max() < 0.005
+
+
 def test_a_bvh_gains_the_channels_that_a_change_needs(tmp_path):
     rig = api.open_file(clips.write_bvh(tmp_path / "in.bvh")).rig
     rigs.key(rig.pose.bones["Leg"], "location", {1: (0, 0, 0), 30: (3, 0, 0)})
@@ -237,6 +244,8 @@ def test_a_bvh_reads_the_same_however_it_was_saved(tmp_path, name, change):
         ("a.bvh", clips.bvh_text().replace("0.0083333", "0").encode(), "Frame Time"),
         ("a.bvh", clips.bvh_text(clips.motion() * np.nan).encode(), "'nan' in place of a number"),
         ("a.bvh", clips.bvh_text().encode("utf-16"), "not UTF-8"),
+        ("a.bvh", clips.bvh_text().replace("Xposition", "Xscale").encode(), "channel 'xscale'"),
+        ("a.bvh", clips.bvh_text().replace("CHANNELS 3", "CHANNELS 2").encode(), "count must"),
         ("a.bvh", b'{"asset": {}}', "does not start with HIERARCHY"),
         ("a.fbx", clips.bvh_text().encode(), "cannot be read as FBX"),
         ("a.glb", clips.bvh_text().encode(), "cannot be read as glTF"),

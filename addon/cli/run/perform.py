@@ -11,7 +11,7 @@ import numpy as np
 from ... import api
 from ...errors import PosewrightError
 from ...scene import actions
-from ...scene.files import document, takes
+from ...scene.files import blend, document, takes
 from ..command import Command, Risk
 from ..commands import commands
 from ..task import RISK_STEPS, Outcome, Result, RiskCurve, Task
@@ -23,9 +23,11 @@ def perform(task: Task) -> Outcome:
     command = commands()[task.command]
     seconds: dict[str, float] = {}
     with _timed(seconds, "read"):
-        opened = api.open_file(task.input, only=task.object)
+        opened = api.open_file(task.input, only=task.object, bvh_up=task.bvh_up)
     with _timed(seconds, "work"):
-        results = _run_all(command, task, [bpy.data.objects[name] for name in opened.objects])
+        objects = [bpy.data.objects[name] for name in opened.objects]
+        results = _run_all(command, task, objects)
+        blend.require_intact(objects)  # A hidden object's drivers are first tried by the job.
     notes = opened.notes
     if not results:
         nothing = f"The file has no {command.needs}."

@@ -1,4 +1,4 @@
-"""BVH: one skeleton and one clip, Y up."""
+"""BVH: one skeleton and one clip. The file does not say which way is up."""
 
 import contextlib
 import dataclasses
@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from bpy_extras.io_utils import axis_conversion
 
 from ...core.rotation import euler
 from ...errors import PosewrightError
@@ -18,7 +18,8 @@ from .. import channels
 from . import bvh_text, takes
 from .origin import Origin, run_operator, unreadable
 
-_Y_UP_TO_Z_UP = Matrix.Rotation(math.pi / 2, 4, "X")
+_FORWARD = {"Y": "-Z", "Z": "Y"}
+"""By the axis that is up."""
 _USUAL_ORDER = "ZXY"
 
 
@@ -27,19 +28,29 @@ class BvhOrigin(Origin):
     header: bvh_text.Header
     rest: list[tuple[Any, ...]]
     orders: dict[str, str]
+    up: str
 
 
-def read(path: Path) -> BvhOrigin:
+def read(path: Path, up: str) -> BvhOrigin:
+    if up not in _FORWARD:
+        raise PosewrightError(f"A BVH's up axis is Y or Z, not '{up}'.")
     with tempfile.TemporaryDirectory() as folder:
         checked = Path(folder, f"{path.stem}.bvh")
         header = bvh_text.copy_checked(path, checked)
         failure = unreadable(path.name, "BVH")
-        run_operator(bpy.ops.import_anim.bvh, failure, filepath=str(checked), update_scene_fps=True)
+        run_operator(
+            bpy.ops.import_anim.bvh,
+            failure,
+            filepath=str(checked),
+            update_scene_fps=True,
+            axis_up=up,
+            axis_forward=_FORWARD[up],
+        )
     rig: Any = bpy.context.object
     if len(rig.pose.bones) != len(header.channels):
         raise PosewrightError(failure)
     orders = {bone.name: bone.rotation_mode for bone in rig.pose.bones}
-    return BvhOrigin(header=header, rest=_rest(rig), orders=orders)
+    return BvhOrigin(header=header, rest=_rest(rig), orders=orders, up=up)
 
 
 def write(path: Path, origin: Origin) -> list[str]:
@@ -52,12 +63,13 @@ def write(path: Path, origin: Origin) -> list[str]:
         else (source.orders[bone.name] if source else _USUAL_ORDER)
         for bone in rig.pose.bones
     }
+    up = origin.up if isinstance(origin, BvhOrigin) else "Y"
     header = source.header if source else None
     first, last = (take.part(rig) if origin.stance and rig in take.clips else take).frames()
     cast = {} if takes.is_active(take) else takes.cast_of(take)
     with tempfile.TemporaryDirectory() as folder:
         exported = Path(folder, "exported.bvh")
-        with takes.playing(cast), _stand_in(rig, orders, first) as size:
+        with takes.playing(cast), _stand_in(rig, orders, first, up) as size:
             run_operator(
                 bpy.ops.export_anim.bvh,
                 "The BVH could not be written.",
@@ -97,22 +109,24 @@ def _frame_time(source: BvhOrigin | None) -> float:
 
 
 @contextlib.contextmanager
-def _stand_in(rig: Any, orders: dict[str, str], frame: int) -> Iterator[float]:
-    """Make active an armature that follows `rig` through the world, Y up. Yields its size.
+def _stand_in(rig: Any, orders: dict[str, str], frame: int, up: str) -> Iterator[float]:
+    """Make active an armature that follows `rig` through the world, in the file's axes.
 
     The exporter writes armature space, which is Z up and lacks the object's own motion and scale.
+    Yields the armature's size.
     """
     context: Any = bpy.context
+    to_world = axis_conversion(from_forward=_FORWARD[up], from_up=up).to_4x4()
     armature = bpy.data.armatures.new("BVH")
     stand_in = bpy.data.objects.new("BVH", armature)
     try:
         context.scene.frame_set(frame)
         context.scene.collection.objects.link(stand_in)
-        stand_in.matrix_world = _Y_UP_TO_Z_UP
+        stand_in.matrix_world = to_world
         for obj in list(context.view_layer.objects.selected):
             obj.select_set(False)
         context.view_layer.objects.active = stand_in
-        _copy_bones(rig, armature)
+        _copy_bones(rig, armature, to_world.inverted() @ rig.matrix_world)
         for bone in channels.pose_bones(stand_in):
             bone.rotation_mode = orders[bone.name]  # type: ignore[assignment]
             _follow(bone, rig)
@@ -123,8 +137,7 @@ def _stand_in(rig: Any, orders: dict[str, str], frame: int) -> Iterator[float]:
         bpy.data.armatures.remove(armature)
 
 
-def _copy_bones(rig: Any, armature: Any) -> None:
-    to_file = _Y_UP_TO_Z_UP.inverted() @ rig.matrix_world
+def _copy_bones(rig: Any, armature: Any, to_file: Any) -> None:
     bpy.ops.object.mode_set(mode="EDIT")
     for bone in rig.data.bones:
         copy = armature.edit_bones.new(bone.name)

@@ -16,8 +16,9 @@ from ...errors import PosewrightError
 from .. import capacity
 
 POSITIONS = ["xposition", "yposition", "zposition"]
+ROTATIONS = ["xrotation", "yrotation", "zrotation"]
 
-_CHANNELS = re.compile(r"^([ \t]*)CHANNELS[ \t]+\d+(.*)$", re.IGNORECASE | re.MULTILINE)
+_CHANNELS = re.compile(r"^([^\S\n]*)CHANNELS\s+\d+(.*)$", re.IGNORECASE | re.MULTILINE)
 _OFFSET = re.compile(r"OFFSET(.*)\s*CHANNELS 6")
 _TIMING = re.compile(r"Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)\s*", re.IGNORECASE)
 _PLAIN_NUMBERS = re.compile(r"[-+.\d\s]*")
@@ -123,8 +124,25 @@ def _read_header(file: TextIO) -> Header:
     for line in lines:
         if line.strip().upper() == "MOTION":
             return Header("".join(hierarchy), *_read_timing(next(lines, "") + next(lines, "")))
+        _check_channels(line.lower().split())
         hierarchy.append(line)
     raise _Malformed("is truncated: it has no MOTION section.")
+
+
+def _check_channels(words: list[str]) -> None:
+    if words[0] != "channels":
+        return
+    names = words[2:]
+    if unknown := [name for name in names if name not in POSITIONS + ROTATIONS]:
+        raise _Malformed(
+            f"has a channel '{unknown[0]}'; Blender reads only positions and rotations."
+        )
+    turns = [name for name in names if name in ROTATIONS]
+    if words[1:2] != [str(len(names))] or sorted(turns) not in ([], ROTATIONS):
+        raise _Malformed(
+            f"has the line '{' '.join(words)}'. The count must match the names, "
+            "and Blender needs all three rotations or none."
+        )
 
 
 def _read_timing(text: str) -> tuple[int, float]:

@@ -23,13 +23,14 @@ _origins: dict[int, Origin] = {}
 """The open file's origin, under its scene's session id, which no later file's scene will have."""
 
 
-def load(path: Path) -> None:
+def load(path: Path, bvh_up: str) -> None:
     """Replace everything in Blender with the file."""
     paths.check_readable(path)
     file_format = _FORMATS[paths.ending_of(path)]
     if file_format is not blend:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    origin = file_format.read(path.absolute())
+    path = path.absolute()
+    origin = bvh.read(path, bvh_up) if file_format is bvh else file_format.read(path)
     scene: Any = bpy.context.scene
     _origins.clear()
     _origins[scene.session_uid] = origin
