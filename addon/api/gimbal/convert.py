@@ -12,6 +12,7 @@ from ...scene import actions, timing
 from ...scene.rotations.conversion import Converter, Plan, best_mode
 from ...scene.rotations.dependents import Obstacle
 from ...scene.rotations.tracks import owners_of, scene_range
+from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
 from ..report import Report, counted
 from .wording import mode_label
@@ -117,8 +118,10 @@ def convert_rotations(
     notes += dict.fromkeys(note for plan in plans for note in plan.notes)
     if frames and target and plans:
         notes.append("A rotation mode holds for all time, so every frame was converted.")
-    converted = [_apply(converter, plan) for plan in plans]
-    obj.update_tag(refresh={"OBJECT", "TIME"})
+    converted = []
+    if plans:
+        with keeping_pose(obj):
+            converted = [_apply(converter, plan) for plan in plans]
     return ConvertReport(converted=converted, left_alone=left_alone, notes=notes)
 
 

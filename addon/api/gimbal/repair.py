@@ -11,6 +11,7 @@ from ...scene import actions, timing
 from ...scene.rotations import playback
 from ...scene.rotations.tracks import Track, index_curves, owners_of, playing_track
 from ...scene.rotations.unflipping import can_undo, undo_flips
+from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
 from ..report import Report, counted
 from .scan import doubt
@@ -85,11 +86,12 @@ def repair_flips(
             if flips := _sort_out(playing, track, flips, report):
                 work.append((track, flips))
 
-    clip = actions.clip_to_write(obj, "Repaired", overwrite=overwrite) if work else playing.clip
-    for track, flips in work:
-        undo_flips(clip, track, flips)
+    clip = playing.clip
     if work:
-        obj.update_tag(refresh={"TIME"})
+        with keeping_pose(obj):
+            clip = actions.clip_to_write(obj, "Repaired", overwrite=overwrite)
+            for track, flips in work:
+                undo_flips(clip, track, flips)
     report.action = clip.name
     return report
 

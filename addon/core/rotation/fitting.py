@@ -51,10 +51,13 @@ class FittedKeys:
         gaps = np.diff(self.frames) if len(self.frames) > 1 else np.ones(1)
         reach = np.concatenate([gaps[:1], gaps, gaps[-1:]]) / 3.0
         before, after = reach[: len(self.frames)], reach[-len(self.frames) :]
-        values = self.values[:, channel]
-        left = [self.frames - before, values - before * self.slopes_in[:, channel]]
-        right = [self.frames + after, values + after * self.slopes_out[:, channel]]
-        return np.stack(left, axis=1), np.stack(right, axis=1)
+
+        def handle(offsets: Floats, slopes: Floats) -> Floats:
+            frames = _as_stored(self.frames + offsets)
+            values = self.values[:, channel] + (frames - self.frames) * slopes[:, channel]
+            return np.stack([frames, values], axis=1)
+
+        return handle(-before, self.slopes_in), handle(after, self.slopes_out)
 
 
 def fit_keys(
@@ -124,8 +127,13 @@ def subdivide(times: Floats, pieces: Floats) -> tuple[Floats, Ints, Floats]:
     gaps = np.diff(times)
     pieces = np.minimum(pieces, gaps // (2.0 * SAME_FRAME)).clip(1.0)
     step, rank = _spread(pieces.astype(np.intp) - 1)
-    fractions = (rank + 1) / pieces[step]
-    return np.insert(times, step + 1, times[step] + fractions * gaps[step]), step, fractions
+    added = _as_stored(times[step] + gaps[step] * (rank + 1) / pieces[step])
+    return np.insert(times, step + 1, added), step, (added - times[step]) / gaps[step]
+
+
+def _as_stored(frames: Floats) -> Floats:
+    """Blender keeps frames as float32, which is coarse late in a long clip."""
+    return frames.astype(np.float32).astype(np.float64)
 
 
 def _spread(counts: Ints) -> tuple[Ints, Ints]:

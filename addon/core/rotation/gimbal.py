@@ -123,11 +123,14 @@ def best_mode(order_margins: Floats, current: str) -> str:
 
 def ring_axes(angles: Floats, order: str) -> Floats:
     """The axes, as rows x, y, z, about which each of the three angles turns the rotation."""
-    axes, carrier = np.eye(3), quaternion.IDENTITY
-    for axis in ("XYZ".index(letter) for letter in reversed(order)):
-        turn = quaternion.from_rotvec(axes[axis] * angles[axis])
-        axes[axis] = quaternion.rotate(carrier, axes[axis])
-        carrier = quaternion.multiply(carrier, turn)
+    first, middle, last = ("XYZ".index(letter) for letter in order)
+    handedness = 1.0 if (middle - first) % 3 == 1 else -1.0
+    cosines, sines = np.cos(angles), handedness * np.sin(angles)
+    axes = np.eye(3)
+    axes[middle, first], axes[middle, middle] = -sines[last], cosines[last]
+    axes[first, first] = cosines[middle] * cosines[last]
+    axes[first, middle] = cosines[middle] * sines[last]
+    axes[first, last] = -sines[middle]
     return axes
 
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.rotation import euler, gimbal, modes
+from ...core.rotation import euler, gimbal, modes, quaternion
 from .. import channels, curves, versions
 from .dependents import Dependents, Obstacle, Setting
 from .rekeying import Rekeying, means_the_same, rekey
@@ -21,7 +21,6 @@ class Plan:
 
     owner: channels.Owner
     mode: str
-    pose: Floats
     settings: list[Setting]
     rekeyings: list[tuple[Usage, Rekeying]] = dataclasses.field(default_factory=list)
     keyed_modes: list[Usage] = dataclasses.field(default_factory=list)
@@ -57,16 +56,12 @@ class Converter:
 
     def plan(self, owner: channels.Owner, mode: str, tracks: list[tuple[Usage, Track]]) -> Plan:
         """Work out the conversion and change nothing. Raises `Obstacle`."""
-        rotation = modes.to_quaternion(present_values(owner), owner.rotation_mode)
-        plan = Plan(
-            owner,
-            mode,
-            pose=modes.from_quaternion(rotation, mode, near=modes.rest_values(mode)),
-            settings=self.dependents.carry_over(owner, mode, [track for _, track in tracks]),
-        )
+        plan = Plan(owner, mode, self.dependents.carry_over(owner, mode, [t for _, t in tracks]))
         plan.notes += [setting.note for setting in plan.settings if setting.note]
-        for usage, track in tracks:
-            if not means_the_same(track, mode):
+        unchanged = [means_the_same(track, mode) for _, track in tracks]
+        for (usage, track), same in zip(tracks, unchanged, strict=True):
+            # Axes without a curve rely on the owner's own values, which only stay if all do.
+            if not (same and (all(unchanged) or len(track.curves) == 3)):
                 plan.rekeyings.append((usage, self._rekey(usage, track, mode)))
         self._plan_other_curves(plan)
         self._check_copies(plan)
@@ -74,7 +69,7 @@ class Converter:
         return plan
 
     def apply(self, plan: Plan) -> None:
-        owner = plan.owner
+        owner, pose = plan.owner, _pose_in(plan.owner, plan.mode)
         for usage in plan.usages:
             usage.make_own(self.obj)
         for usage in plan.dormant:
@@ -91,7 +86,7 @@ class Converter:
         for setting in plan.settings:
             setattr(setting.holder, setting.prop, setting.value)
         owner.rotation_mode = plan.mode  # type: ignore[assignment]
-        setattr(owner, channels.rotation_property(plan.mode), plan.pose)
+        setattr(owner, channels.rotation_property(plan.mode), pose)
 
     def _rekey(self, usage: Usage, track: Track, mode: str) -> Rekeying:
         try:
@@ -175,6 +170,16 @@ def best_mode(
         return owner.rotation_mode
     margins = np.min([assessment.margins for assessment in assessments], axis=0)
     return gimbal.best_mode(margins, owner.rotation_mode)
+
+
+def _pose_in(owner: channels.Owner, mode: str) -> Floats:
+    """The present rotation in another mode: the same numbers, if they mean the same there."""
+    values = present_values(owner)
+    rotation = modes.to_quaternion(values, owner.rotation_mode)
+    both_euler = owner.rotation_mode in euler.ORDERS and mode in euler.ORDERS
+    if both_euler and quaternion.angle_between(rotation, euler.to_quaternion(values, mode)) < 1e-6:
+        return values
+    return modes.from_quaternion(rotation, mode, near=modes.rest_values(mode))
 
 
 def _mode_number(owner: channels.Owner, mode: str) -> int:

@@ -36,6 +36,8 @@ class _Layer(NamedTuple):
     blending: str
     """How it mixes with what is below; empty if it simply replaces it."""
     plays: bool
+    holds: bool
+    """Whether it has an effect on every frame."""
 
 
 class _Reader(NamedTuple):
@@ -105,6 +107,13 @@ class Dependents:
                         "below. Key all axes, or bake the layers into one action first"
                     )
                 below = self._keyed(owner, layer.clip)
+        if below and not any(layer.plays and layer.holds for layer in layers):
+            turned = present_values(owner) - modes.rest_values(owner.rotation_mode)
+            if np.abs(np.delete(turned, list(below))).max(initial=0.0) > 1e-6:
+                raise Obstacle(
+                    "it is turned on an axis that its NLA strips do not key, and would lose that "
+                    "between strips. Key all axes first"
+                )
 
     def _check_drivers(self, owner: channels.Owner, mode: str) -> None:
         paths = rotation_path(owner), rotation_path(owner, mode)
@@ -165,7 +174,7 @@ def _layers(obj: bpy.types.Object) -> Iterator[_Layer]:
     clip = actions.active_clip(obj)
     if clip and not animation.use_tweak_mode:
         blending = _blending(animation.action_blend_type, animation.action_influence < 1.0)
-        yield _Layer(clip.name, clip, blending if animation.nla_tracks else "", plays=True)
+        yield _Layer(clip.name, clip, blending if animation.nla_tracks else "", True, True)
 
 
 def _strip_layers(strips: list[Any], inherited: str, plays: bool) -> Iterator[_Layer]:
@@ -179,7 +188,8 @@ def _strip_layers(strips: list[Any], inherited: str, plays: bool) -> Iterator[_L
         blending = inherited or _blending(strip.blend_type, fades)
         yield from _strip_layers(list(strip.strips), blending, plays and not strip.mute)
         if clip := actions.clip_of(strip):
-            yield _Layer(strip.name, clip, blending, plays and not strip.mute)
+            holds = strip.extrapolation == "HOLD" and len(strips) == 1
+            yield _Layer(strip.name, clip, blending, plays and not strip.mute, holds)
 
 
 def _blending(blend_type: str, fades: bool) -> str:

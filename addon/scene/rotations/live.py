@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats, Ints
-from ...core.rotation import euler, gimbal, modes, quaternion
+from ...core.rotation import euler, gimbal, modes
 from .. import posing, versions
 from .tracks import present_values
 
@@ -17,7 +17,7 @@ _MIDDLE_AXES = np.array([0, *map(gimbal.middle_axis, euler.ORDERS)])
 def margin(owner: Any) -> float | None:
     """Radians left before lock. None for what cannot lock, such as a quaternion or a hinge."""
     mode = owner.rotation_mode
-    if mode not in euler.ORDERS or sum(owner.lock_rotation) > 1:
+    if mode not in euler.ORDERS or _is_hinge(owner):
         return None
     return float(gimbal.angle_margins(owner.rotation_euler[gimbal.middle_axis(mode)]))
 
@@ -38,13 +38,13 @@ def ring_axes(owner: Any) -> tuple[Floats, Floats]:
         from_space="LOCAL",
         to_space="WORLD",
     )
-    angles, order = present_values(owner), owner.rotation_mode
-    turn = quaternion.to_matrix(euler.to_quaternion(angles, order))
-    unscaled = np.array(in_world.to_3x3().normalized()) * np.sign(owner.scale)
+    unscaled = np.array(in_world.to_3x3().normalized()) * np.sign(owner.scale[:])
+    to_world = np.array(owner.rotation_euler.to_matrix()) @ unscaled.T
+    axes = gimbal.ring_axes(present_values(owner), owner.rotation_mode) @ to_world
     position = (
         owner.id_data.matrix_world @ owner.head if is_bone else owner.matrix_world.translation
     )
-    return np.array(position), gimbal.ring_axes(angles, order) @ turn @ unscaled.T
+    return np.array(position), axes
 
 
 def bones_at_risk(obj: Any) -> tuple[Ints, Floats, Floats]:
@@ -52,14 +52,16 @@ def bones_at_risk(obj: Any) -> tuple[Ints, Floats, Floats]:
     bones = obj.pose.bones
     numbers = np.empty(len(bones), dtype=np.int32)
     bones.foreach_get("rotation_mode", numbers)
-    locks = np.empty((len(bones), 3), dtype=bool)
-    bones.foreach_get("lock_rotation", locks.ravel())
     angles = posing.read_property(obj, "rotation_euler", 3)
-    margins = gimbal.angle_margins(angles[np.arange(len(bones)), _MIDDLE_AXES[numbers]])
-    rows = np.flatnonzero((numbers > 0) & (margins < gimbal.CAUTION) & (locks.sum(axis=1) < 2))
-    if len(rows):
-        every_bone = bones.values()
-        rows = rows[[versions.is_visible(every_bone[row]) for row in rows.tolist()]]
+    margins = gimbal.angle_margins(angles[np.arange(len(angles)), _MIDDLE_AXES[numbers]])
+    rows = np.flatnonzero((numbers > 0) & (margins < gimbal.CAUTION))
+    every_bone = bones.values() if len(rows) else []
+    near = [every_bone[row] for row in rows.tolist()]
+    shown = np.array([versions.is_visible(bone) and not _is_hinge(bone) for bone in near], bool)
+    heads = np.array([bone.head[:] for bone in near]).reshape(-1, 3)[shown]
     world = np.array(obj.matrix_world)
-    heads = posing.read_property(obj, "head", 3)[rows] @ world[:3, :3].T + world[:3, 3]
-    return rows, margins[rows], heads
+    return rows[shown], margins[rows[shown]], heads @ world[:3, :3].T + world[:3, 3]
+
+
+def _is_hinge(owner: Any) -> bool:
+    return sum(owner.lock_rotation[:]) > 1

@@ -95,7 +95,8 @@ class Track:
         kinds = np.array([self._interpolation_of(index) for index in keyed])
         if len(keyed) < len(self.curves) or self.modifiers_add_motion():
             return np.full(len(self.keys), fitting.BEZIER)
-        result = np.minimum(kinds.max(axis=0), fitting.BEZIER)
+        result = kinds.max(axis=0)
+        result[(result < 0) | (result > fitting.BEZIER)] = fitting.BEZIER
         # One channel may step while the others only hold.
         mixed = np.flatnonzero(((kinds == fitting.CONSTANT).any(axis=0) & (result > 0))[:-1])
         if len(mixed):

@@ -45,7 +45,9 @@ def _draw_warning(layout: Any, context: Any, owner: Any) -> None:
         layout.label(text=f"{kind} cannot lock", icon="CHECKMARK")
         return
     layout.alert = bool(margin < gimbal.DANGER)
-    icon, verb = ("ERROR", "are merging") if margin < gimbal.CAUTION else ("CHECKMARK", "would merge")
+    icon, verb = (
+        ("ERROR", "are merging") if margin < gimbal.CAUTION else ("CHECKMARK", "would merge")
+    )
     layout.label(text=f"{math.degrees(margin):.0f}° from lock", icon=icon)
     layout.label(text=f"{mode[0]} and {mode[2]} {verb}", icon="BLANK1")
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import blf
 import numpy as np
+from mathutils import Vector
 
 from ...core.arrays import Bools, Floats
-from ...core.rotation import euler, gimbal, quaternion
+from ...core.rotation import euler, gimbal
 from ...scene.rotations import live
 from ..common.overlays import (
     AMBER,
@@ -73,7 +74,6 @@ def _draw_rings(context: Any, owner: Any) -> None:
 
     # The rings keep their size on screen, like a gizmo, so they need no perspective.
     in_view = axes @ np.array(context.region_data.view_matrix)[:3, :3].T
-    turns = quaternion.to_matrix(quaternion.between_vectors((0.0, 0.0, 1.0), in_view))
     theme = context.preferences.themes[0].user_interface
     radius = _RADIUS * ui_scale()
     strokes: dict[tuple[Colour, float], list[Floats]] = {}
@@ -83,7 +83,8 @@ def _draw_rings(context: Any, owner: Any) -> None:
         colour: Any = (*getattr(theme, f"axis_{letter.lower()}"), 0.9)
         if is_near:
             colour = warning if merges else _GREY
-        turn = turns["XYZ".index(letter)].T * (1.0, 1.0, 0.0) * radius * _NESTING[rank]
+        facing = Vector(in_view["XYZ".index(letter)]).to_track_quat("Z", "Y").to_matrix()
+        turn = np.array(facing).T * (1.0, 1.0, 0.0) * (radius * _NESTING[rank])
         ring = (_CIRCLE[::2] if merges and in_danger else _CIRCLE) @ turn
         tip = turn[2] * (1.0 + 0.1 * rank)
         strokes.setdefault((colour, 3.5 if merges else 2.0), []).extend((ring, _AXLE * tip))
@@ -103,7 +104,7 @@ def _draw_caption(text: str, below: Floats, colour: Colour) -> None:
     width, height = blf.dimensions(0, text)
     half = np.array([0.5 * width, 0.5 * height, 0.0])
     draw_triangles(below + _PLATE * (half + 6.0 * ui_scale()), _SHADE)
-    draw_label(text, below - half * (1.0, 0.7, 0.0), colour, _CAPTION_SIZE)
+    draw_label(text, (below - half * (1.0, 0.7, 0.0)).tolist(), colour, _CAPTION_SIZE)
 
 
 def _to_pixels(context: Any, points: Floats) -> tuple[Floats, Bools]:

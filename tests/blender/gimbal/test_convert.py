@@ -1,5 +1,6 @@
 """What converting does to the curves of one action."""
 
+import bpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -36,21 +37,20 @@ def key_counts(obj):
     return [len(curve.keyframe_points) for curve in rigs.curves(obj)]
 
 
-@pytest.mark.parametrize("grouped", [True, False])
-def test_to_quaternions_with_few_keys(grouped):
+@pytest.mark.parametrize("group", ["arm", "Left side", None])
+def test_to_quaternions_with_few_keys(group):
     obj, bone = animated()
-    if not grouped:
-        clip = actions.active_clip(obj)
-        for index, curve in enumerate(clip.curves()):
-            path, keys = curve.data_path, read_keys(curve)
-            clip.remove(curve)
-            write_keys(clip.ensure(path, index, None), keys)
+    clip = actions.active_clip(obj)
+    for index, curve in enumerate(clip.curves()):
+        path, keys = curve.data_path, read_keys(curve)
+        clip.remove(curve)
+        write_keys(clip.ensure(path, index, group), keys)
     convert(obj, "QUATERNION")
     curves = rigs.curves(obj)
     assert bone.rotation_mode == "QUATERNION"
     assert len(curves) == 4
     assert max(key_counts(obj)) <= 12
-    assert {curve.group and curve.group.name for curve in curves} == {"arm" if grouped else None}
+    assert {curve.group and curve.group.name for curve in curves} == {group}
     q = np.array([curve.evaluate(21) for curve in curves])
     assert_allclose(q / np.linalg.norm(q), (0.65424, -0.35079, 0.51179, 0.43242), atol=1e-3)
 
@@ -200,6 +200,31 @@ def test_a_pose_without_keys_is_kept():
     bone.rotation_euler = (0.5, 1, -0.7)
     assert not convert(obj, "ZYX").converted
     assert convert(obj, "ZYX", bones=["a*"]).converted
+
+
+@pytest.mark.parametrize("on_object", [False, True])
+def test_a_pose_that_is_not_keyed_yet_is_kept(on_object):
+    obj, owner = animated(on_object=on_object)
+    rigs.key(owner, "location", {1: (0, 0, 0), 25: (1, 0, 0)})
+    bpy.context.scene.frame_set(9)
+    owner.location, owner.rotation_euler = (0, 2, 0), (0.4, 1.5, -1)
+    before = rigs.world(obj, None if on_object else "arm")
+    api.convert_rotations(obj, "XZY")
+    assert_allclose(rigs.world(obj, None if on_object else "arm"), before, atol=1e-5)
+
+
+def test_an_axis_without_keys_keeps_its_angle():
+    obj, bone = animated({})
+    bone.rotation_euler.x = np.radians(150)
+    key_axis(bone, 1, {1: 170, 25: 0})
+    convert(obj, "XZY")
+
+
+def test_axes_whose_keys_do_not_overlap_in_time():
+    obj, bone = animated({})
+    key_axis(bone, 0, {1: 0, 8: 60})
+    key_axis(bone, 2, {14: 10, 25: 90})
+    convert(obj, "QUATERNION")
 
 
 def test_best_only_changes_what_is_at_risk():

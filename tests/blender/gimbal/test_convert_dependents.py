@@ -218,3 +218,33 @@ def test_an_objects_delta_rotation_comes_along(to):
     obj, _ = animated(on_object=True)
     obj.delta_rotation_euler = np.radians((20, 30, 40))
     assert bool(convert(obj, to).converted) == (to != "AXIS_ANGLE")
+
+
+def test_a_library_override_is_still_converted_after_reloading(tmp_path):
+    obj, bone = animated(mode="ZXY")
+    limit = bone.constraints.new("LIMIT_ROTATION")
+    limit.use_limit_x, limit.max_x, limit.owner_space = True, 0.3, "LOCAL"
+    library, shot = str(tmp_path / "library.blend"), str(tmp_path / "shot.blend")
+    bpy.data.libraries.write(library, {obj})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(library, link=True) as (source, target):
+        target.objects = source.objects
+    with pytest.raises(api.PosewrightError, match="library override"):
+        api.convert_rotations(target.objects[0], "QUATERNION")
+
+    override = target.objects[0].override_create()
+    override.override_library.is_system_override = False
+    bpy.context.scene.collection.objects.link(override)
+    before = rigs.play(override, FRAMES)
+    assert api.convert_rotations(override, "QUATERNION", tolerance=0.01).converted
+    bpy.ops.wm.save_as_mainfile(filepath=shot)
+    bpy.ops.wm.open_mainfile(filepath=shot, use_scripts=False)
+    assert change(bpy.context.scene.objects[0], before) <= 0.1
+
+
+def test_an_unkeyed_axis_that_shows_between_strips_keeps_the_bone_as_it_is():
+    obj, bone = animated({})
+    bone.rotation_euler.y = 0.5
+    key_axis(bone, 0, {1: 0, 10: 50})
+    rigs.push_down(obj).extrapolation = "NOTHING"
+    assert "Key all axes" in convert(obj).left_alone["arm"]

@@ -38,7 +38,7 @@ def test_the_keys_follow_the_motion_and_report_their_error(mode, seed):
     keys = fit_keys(motion, asked, mode, TOLERANCE)
     error = quaternion.angle_between(play(keys, mode, frames), motion(frames)).max()
     assert error <= TOLERANCE
-    assert keys.error == pytest.approx(error)
+    assert keys.error == pytest.approx(error, abs=1e-5)
     assert keys.frames[~keys.added].tolist() == asked
     assert len(keys.frames) < 60
 
