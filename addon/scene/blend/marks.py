@@ -1,0 +1,118 @@
+"""How Interpolate knows its own keys, and what the animator's were like before it ran.
+
+The marks are on the keys, in the numbers that only Back and Elastic easing use, so they follow a
+key that is moved, and survive copying the action and renaming the bone. A key that Interpolate
+added holds its own value there: once the animator changes it, it is the animator's. A key whose
+handles it changed holds the number of a row in a table on the action.
+"""
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints
+from .. import curves
+from ..curves import HANDLE, INTERPOLATION, KEY_TYPE, Keys
+
+_TABLE = "posewright_inbetweens"
+_PLAIN_FIELDS = ("interpolation", "handle_left_type", "handle_right_type", "back", "period")
+_LEFT, _RIGHT, _RECIPE = slice(5, 7), slice(7, 9), slice(9, 11)
+_COLUMNS = 11
+
+# Marks are consecutive float32 values so near the default of Back that they are harmless there.
+_ADDED = 1.7109375
+_UNIT = 2.0**-23
+
+
+def added_keys(co: Floats, types: np.ndarray, back: Floats, period: Floats) -> Bools:
+    """Which keys Interpolate added, and nobody has changed since."""
+    return (back == _ADDED) & (period == co[:, 1]) & (types == KEY_TYPE["GENERATED"])
+
+
+def edited_keys(keys: Keys) -> Bools:
+    """Which keys Interpolate added, and the animator then changed."""
+    return (keys.back == _ADDED) & ~added_keys(keys.co, keys.type, keys.back, keys.period)
+
+
+def has_marks(curve: bpy.types.FCurve) -> bool:
+    back = curves.read_field(curve, "back")
+    return bool(((back >= _ADDED) & (back < _ADDED + 2**16 * _UNIT)).any())
+
+
+def animator_frames(curve: bpy.types.FCurve) -> Floats:
+    """The frames of a curve's keys, without those that Interpolate added."""
+    co, back = curves.read_field(curve, "co"), curves.read_field(curve, "back")
+    if not (back == _ADDED).any():
+        return co[:, 0]
+    types, period = curves.read_field(curve, "type"), curves.read_field(curve, "period")
+    return co[~added_keys(co, types, back, period), 0]
+
+
+class Originals:
+    """The table of an action. A row holds a key's settings, and the recipe of the span after it.
+
+    A recipe is a method's number, counted from 1, and a tolerance. Zeros mean none.
+    """
+
+    def __init__(self, action: bpy.types.Action) -> None:
+        stored = np.array(action.get(_TABLE, ()), dtype=np.float64).reshape(-1, _COLUMNS)
+        self._rows = {tuple(row): index for index, row in enumerate(stored.tolist())}
+        self._stored = stored
+
+    def save(self, action: bpy.types.Action) -> None:
+        if self._rows:
+            action[_TABLE] = [value for row in self._rows for value in row]
+
+    def restored(self, keys: Keys, adopted: Floats) -> tuple[Keys, Floats]:
+        """`keys` as they were before Interpolate, and each one's recipe.
+
+        Added keys on the frames `adopted` stay, as ordinary keys.
+        """
+        is_added = added_keys(keys.co, keys.type, keys.back, keys.period)
+        keys = keys[~is_added | np.isin(keys.frames, adopted)]
+        fresh = keys.back == _ADDED
+        plain = Keys.at(keys.frames[fresh], keys.values[fresh], "BEZIER", "KEYFRAME")
+        for name in _PLAIN_FIELDS:
+            getattr(keys, name)[fresh] = getattr(plain, name)
+        keys.type[fresh & (keys.type == KEY_TYPE["GENERATED"])] = KEY_TYPE["KEYFRAME"]
+
+        in_back, in_period = self._row_numbers(keys.back), self._row_numbers(keys.period)
+        numbers = np.where(in_back >= 0, in_back, in_period)
+        marked = numbers >= 0
+        rows = self._stored[numbers[marked]]
+        for name, column in zip(_PLAIN_FIELDS, rows.T, strict=False):
+            getattr(keys, name)[marked] = column
+        keys.handle_left[marked] = keys.co[marked] + rows[:, _LEFT]
+        keys.handle_right[marked] = keys.co[marked] + rows[:, _RIGHT]
+        recipes = np.zeros((len(keys), 2))
+        recipes[marked] = rows[:, _RECIPE]
+        recipes[fresh] = np.nan
+        return keys, recipes
+
+    def mark(self, keys: Keys, original: Keys, recipes: Floats) -> None:
+        """Mark how `keys` differ from `original`, which has a recipe for each key."""
+        is_added = ~np.isin(keys.frames, original.frames)
+        keys.type[is_added] = KEY_TYPE["GENERATED"]
+        keys.back[is_added], keys.period[is_added] = _ADDED, keys.values[is_added]
+
+        rows = np.column_stack([_describe(original), recipes])
+        kept = np.flatnonzero(~is_added)
+        changed = recipes.any(axis=1) | (_describe(keys[kept]) != _describe(original)).any(axis=1)
+        numbers = [
+            self._rows.setdefault(tuple(row), len(self._rows)) for row in rows[changed].tolist()
+        ]
+        marks, marked = _ADDED + _UNIT * (np.array(numbers) + 1.0), kept[changed]
+        uses_back = keys.interpolation[marked] == INTERPOLATION["BACK"]
+        keys.back[marked[~uses_back]] = marks[~uses_back]
+        keys.period[marked[uses_back]] = marks[uses_back]
+
+    def _row_numbers(self, marks: Floats) -> Ints:
+        numbers = (marks - _ADDED) / _UNIT - 1.0
+        return np.where((numbers >= 0) & (numbers < len(self._stored)), numbers, -1).astype(np.intp)
+
+
+def _describe(keys: Keys) -> Floats:
+    """Keys as rows of the table. Handles that Blender works out are left at zero."""
+    by_hand = [HANDLE["FREE"], HANDLE["ALIGNED"]]
+    left = (keys.handle_left - keys.co) * np.isin(keys.handle_left_type, by_hand)[:, None]
+    right = (keys.handle_right - keys.co) * np.isin(keys.handle_right_type, by_hand)[:, None]
+    return np.column_stack([*(getattr(keys, name) for name in _PLAIN_FIELDS), left, right])

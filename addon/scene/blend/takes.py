@@ -1,0 +1,177 @@
+"""Everything that a clip animates, sampled on its own and written out as a new action."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.rotation import modes
+from ...core.steps import Steps, finish
+from ...errors import PosewrightError
+from .. import actions, capacity, channels, curves, sampling, scratch
+from ..actions import Clip
+from ..curves import INTERPOLATION, CurveKey, Keys
+from ..sampling import Place
+from .bones import PARTS, REST, property_of
+
+TrackKey = tuple[str | None, str]
+"""A bone's name, or None for the object, and one of `PARTS`."""
+
+
+@dataclass
+class Setting:
+    """A curve that is no part of a transform, such as an IK switch."""
+
+    values: Floats
+    group: str | None
+    is_stepped: bool
+
+
+@dataclass
+class Take:
+    """Arrays have a row for each frame. Rotations are quaternions, whatever the mode."""
+
+    obj: bpy.types.Object
+    length: int
+    to_world: Floats
+    """The object's matrix on the first frame."""
+    tracks: dict[TrackKey, Floats] = field(default_factory=dict)
+    settings: dict[CurveKey, Setting] = field(default_factory=dict)
+
+    def track(self, bone: str | None, part: str) -> Floats:
+        """A track; if it is not keyed, the value that its owner has now."""
+        if (bone, part) in self.tracks:
+            return self.tracks[bone, part]
+        owner = owner_of(self.obj, bone)
+        values = np.array(getattr(owner, property_of(owner, part))[:])
+        if part == "rotation":
+            values = modes.to_quaternion(values, owner.rotation_mode)
+        return np.tile(values, (self.length, 1))
+
+    def rest(self, bone: str | None, part: str) -> Floats:
+        """What stands in for a track that only another clip keys. An object stays where it is."""
+        if bone is None:
+            return self.track(bone, part)
+        return np.tile(getattr(REST, part), (self.length, 1))
+
+
+def owner_of(obj: bpy.types.Object, bone: str | None) -> channels.Owner:
+    return obj if bone is None else channels.pose_bone(obj, bone)
+
+
+def require_new_action(obj: bpy.types.Object) -> None:
+    actions.require_editable(obj)
+    if obj.pose is not None and obj.mode == "EDIT":
+        raise PosewrightError(f"'{obj.name}' is in Edit Mode. Switch to Pose Mode.")
+    if actions.tweaked_strip(obj):
+        raise PosewrightError(
+            f"'{obj.name}' is in NLA tweak mode, where it cannot take a new action. "
+            "Press Tab in the NLA editor to leave it."
+        )
+
+
+def clip_range(clip: Clip) -> tuple[float, float]:
+    """The action's manual frame range if it has one, else its first and last key."""
+    keyed = clip.key_range()
+    if keyed is None:
+        raise PosewrightError(f"The action '{clip.name}' has no keys. Choose another.")
+    action = clip.action
+    return (action.frame_start, action.frame_end) if action.use_frame_range else keyed
+
+
+def frames_from(obj: bpy.types.Object, first: float, count: int, step: float = 1.0) -> Floats:
+    capacity.check_size(obj.name, count, len(channels.pose_bones(obj)))
+    return first + step * np.arange(count)
+
+
+def play_alone(place: Place, clip: Clip, times: Floats) -> Steps[Floats]:
+    """The world matrices of an object or a bone while nothing but `clip` animates it."""
+    with scratch.stand_in(place.obj) as copy:
+        actions.assign(copy, clip)
+        animation: Any = copy.animation_data
+        animation.use_nla, animation.action_influence = False, 1.0
+        animation.action_blend_type = "REPLACE"
+        [matrices] = yield from sampling.sample_places([Place(copy, place.bone)], times)
+    return matrices
+
+
+def read_take(obj: bpy.types.Object, clip: Clip, times: Floats) -> Take:
+    take = Take(obj, len(times), finish(play_alone(Place(obj), clip, times[:1]))[0])
+    playing = clip.playing_curves()
+    paths = {path for path, _ in playing}
+    for bone in (None, *(bone.name for bone in channels.pose_bones(obj))):
+        owner = owner_of(obj, bone)
+        for part in PARTS:
+            prop = property_of(owner, part)
+            if (path := channels.data_path(owner, prop)) in paths:
+                paths.remove(path)
+                values = curves.sample_channel(playing, owner, prop, times)
+                if not np.isfinite(values).all():
+                    raise PosewrightError(
+                        f"The {part} of '{owner.name}' in '{clip.name}' is not a number. "
+                        "Fix or delete that key."
+                    )
+                is_turn = part == "rotation"
+                take.tracks[bone, part] = (
+                    modes.to_quaternion(values, owner.rotation_mode) if is_turn else values
+                )
+    if not take.tracks:
+        raise PosewrightError(
+            f"'{clip.name}' moves no part of '{obj.name}'. Choose an action made for it."
+        )
+    for key, curve in playing.items():
+        if key[0] in paths:
+            is_stepped = (
+                curves.read_field(curve, "interpolation") == INTERPOLATION["CONSTANT"]
+            ).all()
+            group = curve.group.name if curve.group else None
+            take.settings[key] = Setting(curves.sample(curve, times), group, bool(is_stepped))
+    return take
+
+
+def write_take(take: Take, name: str, first: int, like: Clip) -> Clip:
+    """Key `take` from frame `first` in a new action, and assign it. The one it replaces is kept.
+
+    Rotations start with numbers near those at the start of the clip `like`.
+    """
+    obj, frames = take.obj, first + np.arange(take.length, dtype=np.float64)
+    playing, start = like.playing_curves(), frames[:1]
+    clip = actions.new_clip(obj, name)
+    for (bone, part), values in take.tracks.items():
+        owner = owner_of(obj, bone)
+        prop = property_of(owner, part)
+        if part == "rotation":
+            [near] = curves.sample_channel(playing, owner, prop, start)
+            values = modes.track(values, owner.rotation_mode, near)
+        for index, channel in enumerate(values.T):
+            curve = clip.ensure(channels.data_path(owner, prop), index, channels.group_name(owner))
+            curves.write_keys(curve, _without_holds(frames, channel, "LINEAR"))
+    for key, setting in take.settings.items():
+        keys = _without_holds(
+            frames, setting.values, "CONSTANT" if setting.is_stepped else "LINEAR"
+        )
+        curves.write_keys(clip.ensure(*key, setting.group), keys)
+    if replaced := actions.active_clip(obj):
+        replaced.action.use_fake_user = True
+    actions.assign(obj, clip)
+    obj.update_tag(refresh={"TIME"})
+    return clip
+
+
+def repeat(obj: bpy.types.Object, clip: Clip, travelling: Collection[str | None]) -> None:
+    """Make every curve a cycle. The locations of `travelling` add up from lap to lap."""
+    paths = {channels.data_path(owner_of(obj, bone), "location") for bone in travelling}
+    for curve in clip.curves():
+        cycles: Any = curve.modifiers.new("CYCLES")
+        if curve.data_path in paths:
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+
+
+def _without_holds(frames: Floats, values: Floats, interpolation: str) -> Keys:
+    """A key on every frame but those inside a hold."""
+    moves = np.diff(values.astype(np.float32)) != 0.0
+    needed = np.append(True, moves) | np.append(moves, True)
+    return Keys.at(frames[needed], values[needed], interpolation)

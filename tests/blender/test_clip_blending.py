@@ -1,0 +1,178 @@
+"""Crossfade, Make Loop and Offset."""
+
+import bpy
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+from posewright import api
+from tests.blender import rigs
+from tests.blender.blending import (
+    assert_rotation,
+    key_rotations,
+    one_bone,
+    played,
+    pose,
+    posed,
+    turn,
+    xyz,
+)
+from tests.blender.commands import run_command
+
+
+def body():
+    """Hips under a still root, and a foot control beside them."""
+    return rigs.armature(
+        [
+            ("root", (0, 0, 0), (0, 0.3, 0), None),
+            ("hips", (0, 0, 1), (0, 0.1, 1.2), "root", {"roll": 0.7}),
+            ("spine", (0, 0.1, 1.2), (0, 0, 1.6), "hips"),
+            ("foot", (0.2, 0, 0), (0.2, -0.2, 0), "root", {"use_local_location": False}),
+        ]
+    )
+
+
+def travel(rig, name, start, step, heading=0.0, lean=0.0):
+    """An action of 21 frames in which the hips and the foot move steadily, in armature space."""
+    facing = xyz(0, 0, heading)
+    for bone in (rig.pose.bones["hips"], rig.pose.bones["foot"]):
+        rest = Rotation.from_matrix(np.array(bone.bone.matrix_local.to_3x3()))
+        axes = rest if bone.bone.use_local_location else Rotation.identity()
+        head = np.array(bone.bone.head_local)
+        ends = {f: facing.apply(head + (f - 1) * np.array(step)) + start - head for f in (1, 21)}
+        rigs.key(bone, "location", {f: axes.inv().apply(end) for f, end in ends.items()}, "LINEAR")
+        key_rotations(bone, {1: rest.inv() * facing * rest})
+    key_rotations(rig.pose.bones["spine"], {1: turn(lean)})
+    action = rig.animation_data.action
+    action.name, action.use_fake_user = name, True
+    rig.animation_data.action = None
+    return action
+
+
+@pytest.mark.parametrize("is_rigged", [False, True])
+@pytest.mark.parametrize("scale", [1.0, 0.01])
+def test_the_second_clip_carries_on_from_the_first(scale, is_rigged):
+    rig = body()
+    rig.scale, rig.rotation_euler.z = [scale] * 3, 0.5
+    if is_rigged:
+        rig.pose.bones["foot"].constraints.new("LIMIT_SCALE")
+    walk = travel(rig, "Walk", (0, 0, 0), (0, -0.05, 0), heading=30)
+    travel(rig, "Run", (7, 3, 0), (0, -0.2, 0), heading=160, lean=40)
+    before = rigs.fingerprint(rig, walk)
+    report = api.crossfade(rig, "Walk", "Run", overlap=8)
+    assert (report.frames, report.overlap, report.root) == ((1, 33), (13, 21), "hips")
+    assert report.turned == pytest.approx(-130, abs=0.01)
+
+    motion = rigs.play(rig, range(1, 34), ["hips", "foot", "root"])
+    steps = np.diff(motion[:, 0, :3, 3], axis=0) / scale
+    speeds = np.linalg.norm(steps, axis=1)
+    assert_allclose(speeds[[0, 11, 20, -1]], [0.05, 0.05, 0.2, 0.2], atol=1e-4)
+    assert (np.diff(speeds) > -1e-4).all()
+    assert_allclose(steps / speeds[:, None], np.tile(steps[0] / 0.05, (32, 1)), atol=1e-3)
+    foot = (motion[:, 1, :3, 3] - motion[:, 0, :3, 3]) / scale
+    assert_allclose(foot[-1], foot[0], atol=1e-4)
+    assert is_rigged or np.ptp(motion[:, 2], axis=0).max() == 0
+    bpy.context.scene.frame_set(17)
+    assert_rotation(posed(rig.pose.bones["spine"]), turn(20))
+    assert rigs.fingerprint(rig, walk) == before
+
+
+def test_an_object_that_travels_is_lined_up_and_its_settings_fade():
+    obj = rigs.empty()
+    for name, size in (("A", 1.0), ("B", 3.0)):
+        rigs.key(obj, "location", {1: (0, 0, 1), 11: (1, 0, 1)}, "LINEAR")
+        rigs.key(obj, "empty_display_size", {1: size})
+        obj.animation_data.action.name = name
+        obj.animation_data.action = None
+    api.crossfade(obj, "A", "B", overlap=4, easing="linear")
+    assert_allclose(rigs.play(obj, range(1, 18))[:, 0, 0, 3], np.arange(17) / 10, atol=1e-5)
+    bpy.context.scene.frame_set(8)
+    assert obj.empty_display_size == pytest.approx(1.5)
+
+
+def test_clips_on_the_spot_keep_their_stance():
+    rig = body()
+    travel(rig, "Idle", (0, 0, 0), (0, 0, 0))
+    travel(rig, "Guard", (0.05, 0, 0), (0, 0, 0), heading=35)
+    assert api.crossfade(rig, "Idle", "Guard").root is None
+    assert api.crossfade(rig, "Idle", "Guard", align="heading").turned == pytest.approx(
+        -35, abs=0.01
+    )
+
+
+def test_a_bad_crossfade_makes_no_action():
+    rig = body()
+    travel(rig, "Walk", (0, 0, 0), (0, -0.05, 0))
+    with pytest.raises(api.PosewrightError, match="Give 0 to 20"):
+        api.crossfade(rig, "Walk", "Walk", overlap=21)
+    with pytest.raises(api.PosewrightError, match="no action 'Run'"):
+        api.crossfade(rig, "Walk", "Run")
+    assert bpy.data.actions.keys() == ["Walk"]
+
+
+def test_the_commands_crossfade_and_interpolate(tmp_path):
+    rig = body()
+    travel(rig, "Walk", (0, 0, 0), (0, -0.05, 0))
+    travel(rig, "Run", (0, 0, 0), (0, -0.2, 0))
+    key_rotations(rig.pose.bones["root"], {1: turn(0), 21: turn(160)})
+    source, out = tmp_path / "in.blend", tmp_path / "out.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(source))
+    run_command("interpolate", source, "--method", "squad", "-o", out)
+    bpy.ops.wm.open_mainfile(filepath=str(out))
+    assert_rotation(played(bpy.data.objects["Rig"], [6]), turn(40), 0.1)
+    run_command("crossfade", source, "--from", "Walk", "--to", "Run", "-o", out)
+    bpy.ops.wm.open_mainfile(filepath=str(out))
+    assert bpy.data.objects["Rig"].animation_data.action.name == "Walk to Run"
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "YZX"])
+def test_a_loop_closes_in_pose_and_speed_and_keeps_its_travel(addon, mode):
+    rig = body()
+    spine = rig.pose.bones["spine"]
+    spine.rotation_mode = mode
+    action = travel(rig, "Walk", (0, 0, 0), (0, -0.05, 0.002))
+    rig.animation_data.action = action
+    key_rotations(spine, {f: xyz(30 * np.sin(f / 4), f, 5) for f in range(1, 22)})
+    first = rigs.play(rig, [1])[0]
+    bpy.ops.posewright.make_loop()
+    motion = rigs.play(rig, range(1, 43))
+    assert_allclose(motion[0], first, atol=1e-5)
+    assert rigs.degrees_between(motion[20], motion[0]).max() < 0.001
+    assert_allclose(motion[40, 1:, :3, 3] - motion[0, 1:, :3, 3], [(0, -2, 0)] * 3, atol=1e-4)
+    tips = motion[:, 2, :3, 1]
+    bends = np.diff(tips[18:23], 2, axis=0)
+    assert_allclose(bends[1], (bends[0] + bends[2]) / 2, atol=0.002)
+    assert action.use_fake_user
+
+
+def test_too_short_a_loop_is_refused():
+    rig, bone = one_bone()
+    key_rotations(bone, {1: turn(0), 3: turn(9)})
+    with pytest.raises(api.PosewrightError, match="too few"):
+        api.make_loop(rig)
+
+
+@pytest.mark.parametrize("space", ["local", "parent"])
+def test_a_constant_offset_turns_every_key_by_the_same_angle(space):
+    rig, bone = one_bone()
+    frames = range(1, 351)
+    key_rotations(bone, {f: xyz(f, 50 * np.sin(f / 20), -2 * f) for f in frames})
+    before, offset = played(rig, frames), xyz(0, 20, 0)
+    api.offset_rotations(rig, (0, 20, 0), falloff="constant", space=space)
+    assert_rotation(played(rig, frames), before * offset if space == "local" else offset * before)
+    values = [[point.co.y for point in curve.keyframe_points] for curve in rigs.curves(rig)]
+    assert_allclose(np.linalg.norm(values, axis=0), np.ones(350), atol=1e-6)
+
+
+def test_a_turn_made_by_hand_falls_off_over_the_range():
+    rig, bone = one_bone("XYZ")
+    key_rotations(bone, {1: xyz(0, 0, 0), 41: xyz(60, 40, 20)})
+    before = played(rig, range(1, 42))
+    bpy.context.scene.frame_set(15)
+    with pytest.raises(api.PosewrightError, match="No bone is turned"):
+        api.offset_rotations(rig)
+    pose(bone, posed(bone) * turn(30))
+    api.offset_rotations(rig, frames=(10, 35), falloff="linear")
+    weights = np.interp(range(1, 42), (10, 15, 35), (0, 1, 0))
+    assert_rotation(played(rig, range(1, 42)), before * turn(30 * weights))
