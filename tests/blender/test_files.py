@@ -71,7 +71,9 @@ def test_a_broadcast_frame_rate_survives(tmp_path, ending):
     walking_character(49, skin=False)
     bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = 30, 1.001
     api.save_file(tmp_path / f"walk{ending}")
-    assert api.open_file(tmp_path / f"walk{ending}").fps == pytest.approx(30 / 1.001, rel=1e-5)
+    opened = api.open_file(tmp_path / f"walk{ending}")
+    assert opened.fps == pytest.approx(30 / 1.001, rel=1e-5)
+    assert actions.active_clip(opened.rig).key_range() == (1, 49)
 
 
 @pytest.mark.parametrize("ending", [".fbx", ".glb"])

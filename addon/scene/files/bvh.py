@@ -18,7 +18,7 @@ from .. import channels
 from . import bvh_text, takes
 from .origin import Origin, run_operator, unreadable
 
-_FORWARD = {"Y": "-Z", "Z": "Y"}
+_FORWARD: dict[Any, Any] = {"Y": "-Z", "Z": "Y"}
 """By the axis that is up."""
 _USUAL_ORDER = "ZXY"
 
@@ -109,7 +109,7 @@ def _frame_time(source: BvhOrigin | None) -> float:
 
 
 @contextlib.contextmanager
-def _stand_in(rig: Any, orders: dict[str, str], frame: int, up: str) -> Iterator[float]:
+def _stand_in(rig: Any, orders: dict[str, str], frame: int, up: Any) -> Iterator[float]:
     """Make active an armature that follows `rig` through the world, in the file's axes.
 
     The exporter writes armature space, which is Z up and lacks the object's own motion and scale.

@@ -10,7 +10,7 @@ import bpy
 
 from .. import versions
 from ..actions import Clip
-from . import fbx_stacks, takes, temporary
+from . import fbx_stacks, retiming, takes, temporary
 from .origin import Origin, run_operator, unreadable
 
 _FIRST_FRAME = 1
@@ -94,7 +94,11 @@ def _stash_takes(layers: dict[str, list[str]]) -> None:
             expected.remove(match)
             action[takes.NAME] = match[2]
             stashed.append((match[1], clip, match[2]))
+    scene: Any = bpy.context.scene
     for owner, clip, name in reversed(stashed):
+        for curve in clip.curves():
+            # The importer places keys at the rounded frame rate: 30 for 29.97.
+            retiming.stretch(curve, 1 / scene.render.fps_base, about=_FIRST_FRAME)
         takes.stash(owner, clip, name)
 
 

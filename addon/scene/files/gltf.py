@@ -10,9 +10,10 @@ import numpy as np
 from ...core.arrays import Floats
 from .. import actions, curves, versions
 from ..actions import Clip
-from . import gltf_tracks, takes, temporary
+from . import gltf_tracks, retiming, takes, temporary
 from .origin import Origin, run_operator, unreadable
 
+_IMPORT_RATE = 24
 _USUAL_RATES = (24, 25, 30, 48, 50, 60, 90, 100, 120, 240)
 
 
@@ -23,7 +24,7 @@ class GltfOrigin(Origin):
 
 def read(path: Path) -> GltfOrigin:
     scene: Any = bpy.context.scene
-    scene.render.fps, scene.render.fps_base = _USUAL_RATES[0], 1.0
+    scene.render.fps, scene.render.fps_base = _IMPORT_RATE, 1.0
     with temporary.stance_before_playback() as stances:
         failure = unreadable(path.name, "glTF")
         run_operator(
@@ -49,18 +50,14 @@ def _named(strip: Any, name: str) -> Clip | None:
 
 def _put_keys_on_frames(scene: Any, every_curve: list[bpy.types.FCurve]) -> None:
     """glTF counts seconds. Jobs work on whole frames, so find the rate that the keys are on."""
-    points = [curves.read_field(curve, "co") for curve in every_curve]
-    seconds = [keys[:, 0] / scene.render.fps for keys in points]
+    seconds = [curves.read_field(curve, "co")[:, 0] / _IMPORT_RATE for curve in every_curve]
     if not any(map(len, seconds)):
         return
     rate = _rate(np.concatenate(seconds), max(seconds, key=len))
     scene.render.fps = round(rate)
     scene.render.fps_base = round(rate) / rate
-    for curve, keys, times in zip(every_curve, points, seconds, strict=True):
-        frames = np.where(_on_frames(times, rate), np.round(times * rate), times * rate)
-        keys[:, 0] = frames
-        curve.keyframe_points.foreach_set("co", keys.astype(np.float32).ravel())
-        curve.update()
+    for curve in every_curve:
+        retiming.stretch(curve, rate / _IMPORT_RATE)
 
 
 def _rate(times: Floats, densest: Floats) -> float:
@@ -68,14 +65,9 @@ def _rate(times: Floats, densest: Floats) -> float:
     span = densest[-1] - densest[0]
     own = float((len(densest) - 1) / span) if span > 0 else 0.0
     for rate in (*_USUAL_RATES, *([own] if 1 <= own <= 1000 else [])):
-        if _on_frames(times, rate).mean() >= 0.9 and rate >= 0.99 * own:
+        if retiming.is_whole(times * rate).mean() >= 0.9 and rate >= 0.99 * own:
             return rate
     return min(_USUAL_RATES, key=lambda rate: abs(rate - own))
-
-
-def _on_frames(times: Floats, rate: float) -> Any:
-    frames = times * rate
-    return np.abs(frames - np.round(frames)) <= 2e-3 + 3e-7 * np.abs(frames)  # Times are float32.
 
 
 def write(path: Path, origin: Origin) -> list[str]:
