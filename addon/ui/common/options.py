@@ -39,7 +39,7 @@ class PosewrightBakeOptions(BakeOptions, bpy.types.PropertyGroup):
     pass
 
 
-def draw_bake_options(layout: Any, context: Any) -> None:
+def draw_bake_options(layout: Any, context: Any, *, overwrite: bool = True) -> None:
     options = context.window_manager.posewright_bake
     column = layout.column(align=True)
     column.use_property_split = False
@@ -48,8 +48,9 @@ def draw_bake_options(layout: Any, context: Any) -> None:
         row = column.row(align=True)
         row.prop(options, "frame_start")
         row.prop(options, "frame_end")
-    column.separator()
-    column.prop(options, "overwrite")
+    if overwrite:
+        column.separator()
+        column.prop(options, "overwrite")
 
 
 def bake_button(layout: Any, context: Any, operator: str, **look: Any) -> Any:
