@@ -95,4 +95,4 @@ def test_without_blender_it_says_how_to_get_it():
     script = "import sys; sys.modules['bpy'] = None; import posewright.__main__"
     run = subprocess.run([sys.executable, "-c", script, "check", "a"], capture_output=True)
     assert run.returncode == 2
-    assert b"posewright[blender]" in run.stderr
+    assert b"[blender]" in run.stderr

@@ -17,8 +17,9 @@ from ..task import Outcome, Task
 from . import memory, supervisor
 
 _NO_BLENDER = """\
-This command needs Blender. Either install it as a Python module (on Python 3.11 or 3.13):
-    pip install "posewright[blender]"
+This command needs Blender. Either install it as a module of Python 3.11 or 3.13,
+by running this in Posewright's folder:
+    pip install ".[blender]"
 or install the Posewright extension in Blender 4.2 or later, and run:
     blender -c posewright COMMAND ..."""
 
@@ -73,7 +74,7 @@ def _cluster(run: supervisor.Run, address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError:
         raise PosewrightError(
-            '--scheduler needs Dask. Install it with: pip install "posewright[cluster]"'
+            '--scheduler needs Dask. In Posewright\'s folder, run: pip install ".[cluster]"'
         ) from None
     try:
         client = Client(address, set_as_default=False)
