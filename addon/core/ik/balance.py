@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,8 @@ class Balance(CustomGoal):
     _: KW_ONLY
     masses: Mapping[str, float] | None = None
     """The mass at the middle of each bone that has any. By default, every bone's length."""
+
+    is_linear: ClassVar[bool] = True
 
     def points(self, skeleton: Skeleton) -> list[Point]:
         return [Point(name, 0.5) for name in self.masses or skeleton.names]

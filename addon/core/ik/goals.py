@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from .skeleton import Skeleton
 
+_MOST_AT_ONCE = 200_000
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
@@ -76,6 +78,9 @@ class CustomGoal(Goal, ABC):
     target: ArrayLike
     """(..., k): whatever numbers differ from one problem or frame to the next."""
 
+    is_linear: ClassVar[bool] = False
+    """Set it if the Jacobian does not depend on the points, to save Newton some work."""
+
     @abstractmethod
     def points(self, skeleton: Skeleton) -> Sequence[Point]:
         """The points that the error depends on."""
@@ -94,14 +99,20 @@ class CustomGoal(Goal, ABC):
 
 
 def differentiate(
-    function: Callable[[Floats, Floats], Floats], points: Floats, target: Floats
+    function: Callable[[Floats, Floats], Floats], points: Floats, target: Floats, step: float = 1e-6
 ) -> Floats:
-    """Central differences (B, m, P, 3) of a function from points (B, P, 3) to (B, m)."""
+    """Central differences (B, m, P, 3) of a function from points (B, P, 3) to (B, m).
+
+    `step` is relative to how far apart the points are.
+    """
     count, size = len(points), points[0].size
+    if count > 1 and count * size**2 > _MOST_AT_ONCE:
+        halves = slice(count // 2), slice(count // 2, None)
+        return np.concatenate([differentiate(function, points[h], target[h], step) for h in halves])
     spread = np.ptp(points, axis=1).max(axis=1)
-    step = 1e-6 * np.where(spread > 0.0, spread, np.abs(points).max(axis=(1, 2)) + 1.0)
-    shifts = np.concatenate([np.eye(size), -np.eye(size)]) * step[:, None, None]
+    steps = step * np.where(spread > 0.0, spread, np.abs(points).max(axis=(1, 2)) + 1.0)
+    shifts = np.concatenate([np.eye(size), -np.eye(size)]) * steps[:, None, None]
     shifted = (points.reshape(count, 1, size) + shifts).reshape(-1, *points.shape[1:])
     values = function(shifted, np.repeat(target, 2 * size, axis=0)).reshape(count, 2, size, -1)
-    slopes = (values[:, 0] - values[:, 1]) / (2.0 * step[:, None, None])
+    slopes = (values[:, 0] - values[:, 1]) / (2.0 * steps[:, None, None])
     return slopes.swapaxes(1, 2).reshape(count, -1, *points.shape[1:])

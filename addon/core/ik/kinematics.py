@@ -7,10 +7,11 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..rotation import quaternion
+from . import components
 from .skeleton import Pose, Skeleton
 
 # Below this many problems the number of array operations matters more than their size.
-_SMALL_BATCH = 8
+_SMALL_BATCH = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,25 +42,31 @@ def forward(skeleton: Skeleton, pose: Pose | None = None) -> Frames:
     """The bones in `pose`, or at rest. Limits are not applied."""
     pose = skeleton.rest_pose() if pose is None else pose
     batch = skeleton.batch_shape(pose)
-    local = rigid(skeleton.rotations, skeleton.offsets) @ rigid(pose.rotations, pose.translations)
     tree = skeleton.remember("tree", lambda: Tree(skeleton.parents))
-    world = tree.accumulate(local.reshape(-1, len(skeleton), 4, 4)).reshape(local.shape)
-    if world.shape[:-3] != batch:
-        world = np.broadcast_to(world, batch + world.shape[-3:])
-    return Frames(world, skeleton.lengths)
-
-
-def rigid(rotations: Floats, translations: Floats) -> Floats:
-    """The 4x4 matrices that turn by quaternions and then translate."""
-    matrices = np.zeros((*np.broadcast(rotations[..., 0], translations[..., 0]).shape, 4, 4))
-    matrices[..., :3, :3] = quaternion.to_matrix(rotations)
-    matrices[..., :3, 3] = translations
+    world = tree.accumulate(components.compose(links(skeleton, batch), motions(pose, batch)))
+    matrices = np.zeros((*batch, len(skeleton), 4, 4))
     matrices[..., 3, 3] = 1.0
-    return matrices
+    matrices.reshape(-1, len(skeleton), 4, 4)[..., :3, :] = world.transpose(3, 2, 0, 1)
+    return Frames(matrices, skeleton.lengths)
+
+
+def links(skeleton: Skeleton, batch: tuple[int, ...]) -> Floats:
+    """From each joint's unturned frame to its parent's space (3, 4, joints, B or 1)."""
+    return _transforms(skeleton.rotations, skeleton.offsets, batch)
+
+
+def motions(pose: Pose, batch: tuple[int, ...]) -> Floats:
+    """From each bone's space to its unturned frame (3, 4, joints, B or 1)."""
+    return _transforms(pose.rotations, pose.translations, batch)
+
+
+def _transforms(rotations: Floats, translations: Floats, batch: tuple[int, ...]) -> Floats:
+    turns = np.ascontiguousarray(components.batch_last(rotations, batch, 2))
+    return components.transform(turns, components.batch_last(translations, batch, 2))
 
 
 class Tree:
-    """Multiplies matrices down a forest whose nodes each come after their parent."""
+    """Multiplies transforms down a forest whose nodes each come after their parent."""
 
     def __init__(self, parents: Sequence[int]) -> None:
         self._edges = [(node, parent) for node, parent in enumerate(parents) if parent >= 0]
@@ -69,13 +76,15 @@ class Tree:
             self._jumps.append((nodes, ancestors[nodes]))
             ancestors[nodes] = ancestors[ancestors[nodes]]
 
-    def accumulate(self, matrices: Floats) -> Floats:
-        """Turn matrices (B, nodes, 4, 4) relative to the parent into absolute ones, in place."""
-        if len(matrices) < _SMALL_BATCH:
+    def accumulate(self, transforms: Floats) -> Floats:
+        """Turn transforms (3, 4, nodes, B) relative to the parent into absolute ones, in place."""
+        if transforms.shape[-1] < _SMALL_BATCH:
             # Each round doubles the number of ancestors that a node has taken in.
             for nodes, ancestors in self._jumps:
-                matrices[:, nodes] = matrices.take(ancestors, 1) @ matrices.take(nodes, 1)
+                above, below = transforms.take(ancestors, 2), transforms.take(nodes, 2)
+                transforms[:, :, nodes] = components.compose(above, below)
         else:
             for node, parent in self._edges:
-                matrices[:, node] = matrices[:, parent] @ matrices[:, node]
-        return matrices
+                above, below = transforms[:, :, parent], transforms[:, :, node]
+                transforms[:, :, node] = components.compose(above, below)
+        return transforms

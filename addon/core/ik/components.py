@@ -1,0 +1,126 @@
+"""Rotations and rigid transforms whose components are on the first axes, and the batch last.
+
+A quaternion is (4, ...), a vector (3, ...), and a transform the top rows (3, 4, ...) of its
+matrix. This is the layout of the solver's inner loop, where it is several times faster.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..rotation import quaternion
+
+_UNITS = np.eye(4)
+_PRODUCT = quaternion.multiply(_UNITS[:, None], _UNITS).reshape(16, 4).T.copy()
+_SKEWS = np.cross(np.eye(3), np.eye(3)[:, None])
+_SINE_AND_COSINE = 0.5 * np.concatenate([_SKEWS.transpose(2, 0, 1), np.eye(3)[None]]).reshape(4, 9)
+_CONJUGATE = quaternion.conjugate(np.ones(4))
+
+
+def _matrix_table() -> Floats:
+    """The matrix of `q` is a quadratic form in it, which sums and differences reveal."""
+    sums, differences = _UNITS[:, None] + _UNITS, _UNITS[:, None] - _UNITS
+    table = np.zeros((4, 4, 3, 4))
+    table[..., :3] = (quaternion.to_matrix(sums) - quaternion.to_matrix(differences)) / 4.0
+    return table.reshape(16, 12).T.copy()
+
+
+_MATRIX = _matrix_table()
+
+
+def batch_last(array: Floats, batch: tuple[int, ...], trailing: int) -> Floats:
+    """Reverse the axes of (..., *trailing), with one for the batch: of length 1 if it has none."""
+    shape = array.shape[array.ndim - trailing :]
+    if array.ndim == trailing:
+        return array.T[..., None]
+    if array.shape[: array.ndim - trailing] != batch:
+        array = np.broadcast_to(array, batch + shape)
+    return array.reshape(math.prod(batch), *shape).T
+
+
+def take(array: Floats, rows: Ints) -> Floats:
+    """Some of the batch. An array that is the same for all of it stays as it is."""
+    return array if array.shape[-1] == 1 else array.take(rows, axis=-1)
+
+
+def multiply(a: Floats, b: Floats) -> Floats:
+    products = a[:, None] * b
+    return (_PRODUCT @ products.reshape(16, -1)).reshape(products.shape[1:])
+
+
+def conjugate(q: Floats) -> Floats:
+    return (q.T * _CONJUGATE).T
+
+
+def turn(axis: Floats, angle: Floats) -> Floats:
+    half = 0.5 * angle
+    return np.concatenate([np.cos(half)[None], axis * np.sin(half)])
+
+
+def turned(q: Floats, rotvec: Floats) -> Floats:
+    """`q` turned further in its own frame: by `rotvec` to second order, with no trigonometry."""
+    step = np.empty(q.shape)
+    step[1:] = 0.5 * rotvec
+    step[0] = 1.0 - 0.25 * dot(step[1:], step[1:])
+    product = multiply(q, step)
+    return product / np.sqrt(dot(product, product))
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("i...,i...->...", a, b)
+
+
+def transform(q: Floats, translation: Floats | None = None) -> Floats:
+    """The transforms that turn by `q` and then translate."""
+    if translation is not None and translation.shape[1:] != q.shape[1:]:
+        q = np.broadcast_to(q, (4, *np.broadcast_shapes(q.shape[1:], translation.shape[1:])))
+    matrices = (_MATRIX @ (q[:, None] * q).reshape(16, -1)).reshape(3, 4, *q.shape[1:])
+    if translation is not None:
+        matrices[:, 3] = translation
+    return matrices
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    product = np.einsum("ij...,jk...->ik...", outer[:, :3], inner)
+    product[:, 3] += outer[:, 3]
+    return product
+
+
+def rotate(transforms: Floats, vectors: Floats) -> Floats:
+    return np.einsum("ij...,j...->i...", transforms[:, :3], vectors)
+
+
+def unrotate(transforms: Floats, vectors: Floats) -> Floats:
+    return np.einsum("ji...,j...->i...", transforms[:, :3], vectors)
+
+
+def place(transforms: Floats, points: Floats) -> Floats:
+    return rotate(transforms, points) + transforms[:, 3]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """Cross products of two arrays of vectors, the first of which has the full shape."""
+    product = np.empty(a.shape)
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        np.subtract(a[j] * b[k], a[k] * b[j], out=product[i])
+    return product
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def to_rotvec(matrices: Floats) -> Floats:
+    """The rotation vectors of rotation matrices (3, 3, ...)."""
+    flat = matrices.reshape(9, -1)
+    sums = _SINE_AND_COSINE @ flat
+    sine, cosine = np.maximum(length(sums[:3]), 1e-150), sums[3] - 0.5
+    rotvecs = sums[:3] * (np.arctan2(sine, cosine) / sine)
+    # Near half a turn the skew part vanishes, and no longer shows the axis.
+    if cosine.min() < -0.999:
+        far = cosine < -0.999
+        rotvecs[:, far] = quaternion.to_rotvec(
+            quaternion.from_matrix(flat.T[far].reshape(-1, 3, 3))
+        ).T
+    return rotvecs.reshape(matrices.shape[1:])

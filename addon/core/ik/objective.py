@@ -1,0 +1,195 @@
+"""Goals and contacts on one mechanism, as a batch of problems for the optimisers."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .. import linear
+from ..arrays import Bools, Floats, Ints
+from ..optimize import Model, Problem
+from ..optimize.step import gauss_newton
+from . import components
+from .gaps import Capsules, SecondLimits
+from .mechanism import Loads, Mechanism, Placed
+from .terms import Term
+
+# Heavy enough to stay nearly shut against any goal; `search` then closes them for good.
+_CONTACT_WEIGHT = 5.0
+_LIMIT_WEIGHT = 10.0
+
+
+class Misses(NamedTuple):
+    goals: Floats
+    """(goals, B): each goal's error, as a distance or an angle."""
+    unmet: Bools
+    """(goals, B)"""
+    blocked: Bools
+    """(B,): whether a contact or a second limit is violated."""
+
+    @property
+    def solved(self) -> Bools:
+        return ~(self.unmet.any(axis=0) | self.blocked)
+
+
+@dataclass(eq=False)
+class Objective(Problem):
+    """Half the sum of the weighted, squared errors. Arrays end with the batch, or with 1."""
+
+    mechanism: Mechanism
+    links: Floats
+    size: float
+    """The length of the longest chain: the unit of distances and of slides."""
+    terms: list[Term]
+    weights: Floats
+    """(goals, B); zero where a goal is off."""
+    tolerances: Floats
+    """(goals, B): a smaller error needs no further step."""
+    gap_tolerance: float
+    capsules: Capsules | None = None
+    limits: SecondLimits | None = None
+
+    def __post_init__(self) -> None:
+        self._placed: Placed | None = None
+
+    @functools.cached_property
+    def _row_goals(self) -> Ints:
+        return np.concatenate([np.empty(0, np.intp), *(term.goals for term in self.terms)])
+
+    @functools.cached_property
+    def _row_weights(self) -> Floats:
+        return self.weights[self._row_goals]
+
+    @functools.cached_property
+    def _row_sums(self) -> Floats:
+        return (np.arange(len(self.weights))[:, None] == self._row_goals).astype(np.float64)
+
+    def take(self, rows: Ints) -> Self:
+        return dataclasses.replace(
+            self,
+            links=components.take(self.links, rows),
+            terms=[term.take(rows) for term in self.terms],
+            weights=components.take(self.weights, rows),
+            tolerances=components.take(self.tolerances, rows),
+            capsules=self.capsules and self.capsules.take(rows),
+        )
+
+    def eased(self, states: Floats, shares: Floats) -> Self:
+        """With each target moved towards these states, by `shares` (goals, B) of the way."""
+        placed = self.place(states)
+        terms = [term.eased(placed, shares[term.goals]) for term in self.terms]
+        return dataclasses.replace(self, terms=terms)
+
+    def place(self, states: Floats) -> Placed:
+        """Forward kinematics. The same states are often asked about twice running."""
+        last = self._placed
+        if (
+            last is None
+            or last.columns.shape[::-1] != states.shape
+            or (last.columns != states.T).any()
+        ):
+            last = self._placed = self.mechanism.place(self.links, states)
+        return last
+
+    def misses(self, states: Floats) -> Misses:
+        placed = self.place(states)
+        gaps = [np.zeros((len(states), 1))]
+        if self.capsules:
+            gaps.append(self.capsules.touches(self.mechanism, placed, self.size).gaps / self.size)
+        if self.limits:
+            gaps.append(self.limits.gaps(placed.columns).reshape(-1, len(states)).T)
+        errors = np.sqrt(self._row_sums @ self._residual(placed) ** 2) * (self.weights > 0.0)
+        blocked = np.concatenate(gaps, axis=1).min(axis=1) < -self.gap_tolerance
+        return Misses(errors, errors > self.tolerances, blocked)
+
+    def evaluate(self, x: Floats) -> Model:
+        coordinates, placed = self.mechanism.coordinates, self.place(x)
+        directions = coordinates.directions(placed.columns)
+        screws = self.mechanism.screws(placed, directions, self.size).transpose(2, 0, 1).copy()
+        errors, weights = self._residual(placed), self._row_weights
+        residual = (errors * weights).T
+        blocks = [term.jacobian(self.mechanism, placed, screws) for term in self.terms]
+        jacobian = np.concatenate([screws[:, :0], *blocks], axis=1)
+        jacobian *= weights.T[..., None]
+        met = (self._row_sums @ errors**2 <= self.tolerances**2) | (self.weights == 0.0)
+        gradient = linear.apply_transposed(jacobian, residual)
+        model = Model(x, 0.5 * linear.dot(residual, residual), met.all(axis=0), gradient)
+        model.residual, model.jacobian = residual, jacobian
+        if coordinates.bounded:
+            model.lower, model.upper = coordinates.bounds(placed.columns, directions)
+        if directions is not None:
+            model.notes = directions.T
+        if self.capsules or self.limits:
+            self._add_gaps(model, placed, screws)
+        return model
+
+    def advance(self, model: Model, step: Floats) -> Floats:
+        return self.mechanism.coordinates.advance(model.x, step, _directions(model), self.size)
+
+    def hessian(self, model: Model) -> Floats:
+        assert model.residual is not None
+        mechanism, placed, directions = self.mechanism, self.place(model.x), _directions(model)
+        screws = mechanism.screws(placed, directions, self.size)
+        by_problem = screws.transpose(2, 0, 1).copy()
+        hessian, loads = gauss_newton(model), []
+        pulls = model.residual.T * self._row_weights
+        for term in self.terms:
+            own, pulls = pulls[: len(term.goals)], pulls[len(term.goals) :]
+            loads.append(term.loads(placed, own))
+            hessian += term.curvature(mechanism, placed, by_problem, own)
+        if loads:
+            joined = (np.concatenate(arrays, axis=-2) for arrays in zip(*loads, strict=True))
+            hessian += mechanism.curvature(screws, Loads(*joined))
+        if self.capsules:
+            touches = self.capsules.touches(mechanism, placed, self.size)
+            pushes = np.minimum(touches.gaps, 0.0) * (_CONTACT_WEIGHT / self.size) ** 2
+            hessian += mechanism.curvature(screws, touches.loads(pushes))
+        if directions is not None:
+            coordinates, places = mechanism.coordinates, self._swing_steps()
+            swing, slopes = coordinates.parts(placed.columns)[1], model.full_gradient().T[places]
+            bends = coordinates.swings.curvature(swing, directions, slopes)
+            hessian[:, places[:, None], places] += bends.transpose(3, 0, 1, 2)
+        return hessian
+
+    def basis(self, model: Model) -> Floats | None:
+        if (directions := _directions(model)) is None:
+            return None
+        places = self._swing_steps()
+        basis = np.tile(np.eye(self.mechanism.coordinates.count), (len(model.x), 1, 1))
+        basis[:, places[:, None], places] = 2.0 * directions.transpose(3, 0, 1, 2)
+        return basis
+
+    def _swing_steps(self) -> Ints:
+        part = self.mechanism.coordinates.step_parts[1]
+        return np.arange(part.start, part.stop).reshape(2, -1)
+
+    def _residual(self, placed: Placed) -> Floats:
+        return np.concatenate([placed.columns[:0], *(t.residual(placed) for t in self.terms)])
+
+    def _add_gaps(self, model: Model, placed: Placed, screws: Floats) -> None:
+        parts = []
+        if self.capsules:
+            touches = self.capsules.touches(self.mechanism, placed, self.size)
+            slopes = touches.jacobian(self.mechanism, screws)
+            parts.append((touches.gaps / self.size, slopes / self.size, _CONTACT_WEIGHT))
+        if self.limits:
+            gaps = self.limits.gaps(placed.columns).reshape(-1, len(screws)).T
+            parts.append((gaps, self.limits.jacobian(placed.columns), _LIMIT_WEIGHT))
+        model.gaps = np.concatenate([gaps * weight for gaps, _, weight in parts], axis=1)
+        model.gap_jacobian = np.concatenate(
+            [slopes * weight for _, slopes, weight in parts], axis=1
+        )
+        model.value += 0.5 * (np.minimum(model.gaps, 0.0) ** 2).sum(axis=1)
+        model.least_damping = np.zeros(len(screws))
+        for gaps, _, weight in parts:
+            depth = np.maximum(-gaps.min(axis=1), 0.0)
+            model.solved &= depth <= self.gap_tolerance
+            # Nothing pulls a bone back to a surface, so a step must not carry it beyond. Damping
+            # as great as the gap's curvature makes each one stop just short.
+            model.least_damping += 0.6 * weight**2 * depth
+
+
+def _directions(model: Model) -> Floats | None:
+    return None if model.notes is None else np.ascontiguousarray(model.notes.T)

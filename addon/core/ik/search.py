@@ -1,0 +1,209 @@
+"""Solving one group: a first guess, the optimiser, restarts, and the order of importance."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import optimize
+from ..arrays import Floats, Ints
+from ..optimize import Result, Stopping
+from . import components
+from .objective import Objective
+from .plan import Group
+from .terms import Positions
+
+_LEAST_STEP = 1e-8
+_LEAST_PROGRESS = 0.05
+_NUMBERS_AT_ONCE = 1_000_000
+_RESTART_NUMBERS = 8_000
+_BETTER = 0.5
+"""A restart that misses too is a far pose for a small gain, unless it cuts the value by this."""
+_YIELDING = 0.01
+
+
+@dataclass(frozen=True)
+class Settings:
+    solver: str = "newton"
+    restarts: int = 20
+    max_iterations: int = 100
+    history: bool = False
+
+    def __post_init__(self) -> None:
+        optimize.check_method("solver", self.solver)
+        for name in ("restarts", "max_iterations"):
+            if getattr(self, name) < 0:
+                raise ValueError(f"{name} must not be negative")
+
+
+class Search:
+    """Improves `states` in place. Problems that are solved as they stand are not touched."""
+
+    def __init__(
+        self, group: Group, objective: Objective, states: Floats, settings: Settings
+    ) -> None:
+        self.group, self.objective, self.settings = group, objective, settings
+        self.states = states.copy(order="K")
+        self.iterations = np.zeros(len(states), np.intp)
+        self.values = np.zeros(len(states))
+        self.history: Floats | None = None
+        self.unsolved = np.empty(0, np.intp)
+        """The problems in which some goal or contact could not be met."""
+
+    def run(self) -> "Search":
+        coordinates, settings = self.group.mechanism.coordinates, self.settings
+        if not coordinates.count or not (
+            self.objective.terms or self.objective.capsules or self.objective.limits
+        ):
+            return self
+        if settings.history:
+            self.history = self.objective.evaluate(self.states).value[:, None]
+        rows = self._still_unsolved(np.arange(len(self.states)))
+        if self.group.limbs.limbs and len(rows):
+            rows = self._guess(rows)
+        if settings.restarts and (
+            coordinates.bounded or len(coordinates.free_turns) or self.objective.capsules
+        ):
+            rows = self._restart(self._descend(rows, hasty=not settings.history, record=True))
+            rows = self._descend(rows)
+        else:
+            rows = self._descend(rows, record=True)
+        self.unsolved = rows
+        if len(rows):
+            self._settle_conflicts(rows)
+        return self
+
+    def _of(self, rows: Ints) -> Objective:
+        return self.objective if len(rows) == len(self.states) else self.objective.take(rows)
+
+    def _still_unsolved(self, rows: Ints) -> Ints:
+        return rows[~self._of(rows).misses(self.states[rows]).solved]
+
+    def _guess(self, rows: Ints) -> Ints:
+        limbs, objective = self.group.limbs, self._of(rows)
+        states = limbs.guess(objective, self.states[rows])
+        if limbs.has_long_poles:
+            # As Blender does: reach in the plane that the pole has chosen, then swivel again.
+            weights = objective.weights.copy()
+            for limb in limbs.swung:
+                weights[objective.terms[limb.pole or 0].goals] = 0.0
+            result = self._optimise(dataclasses.replace(objective, weights=weights), states, True)
+            self.iterations[rows] += result.iterations
+            states = limbs.swing(objective, result.x)
+        self.states[rows] = states
+        if not limbs.swung:
+            return rows
+        if self.history is not None:
+            self._record(rows, objective.evaluate(states).value[:, None])
+        return rows[~objective.misses(states).solved]
+
+    def _descend(self, rows: Ints, hasty: bool = False, record: bool = False) -> Ints:
+        """Optimise these problems, and return those that are still unsolved."""
+        if not len(rows):
+            return rows
+        record &= self.history is not None
+        result = self._optimise(self._of(rows), self.states[rows], hasty, record)
+        self.states[rows], self.values[rows] = result.x, result.value
+        self.iterations[rows] += result.iterations
+        if result.history is not None:
+            self._record(rows, result.history[:, 1:])
+        return rows[~result.solved]
+
+    def _record(self, rows: Ints, values: Floats) -> None:
+        assert self.history is not None
+        before = self.history.shape[1]
+        self.history = np.pad(self.history, ((0, 0), (0, values.shape[1])), mode="edge")
+        self.history[rows, before:] = values
+
+    def _optimise(
+        self, objective: Objective, states: Floats, hasty: bool, history: bool = False
+    ) -> Result:
+        """Run the optimiser, in pieces that fit the cache. If `hasty`, give up when it slows."""
+        solver, count = self.settings.solver, len(states)
+        stopping = Stopping(self.settings.max_iterations, _LEAST_STEP, _LEAST_PROGRESS * hasty)
+        if hasty and solver == "newton":
+            # Curvature only helps where progress stalls, which is where this run ends.
+            solver = "gauss-newton"
+        pieces = -(-count * self._numbers() // _NUMBERS_AT_ONCE)
+        if pieces <= 1 or history:
+            return optimize.descend(objective, states, solver, stopping, history)
+        results = [
+            optimize.descend(objective.take(rows), states[rows], solver, stopping)
+            for rows in np.array_split(np.arange(count), min(pieces, count))
+        ]
+        names = "x", "value", "solved", "converged", "iterations"
+        return Result(*(np.concatenate([getattr(r, name) for r in results]) for name in names))
+
+    def _numbers(self) -> int:
+        """Roughly how many numbers the optimiser handles for one problem."""
+        rows = 12 + 3 * len(self.group.goals) + min(2 * len(self.group.capsules), 32)
+        return rows * self.group.mechanism.coordinates.count
+
+    def _restart(self, rows: Ints) -> Ints:
+        """Try other starts, the same for every problem, and return what is still unsolved."""
+        if not len(rows):
+            return rows
+        coordinates, restarts = self.group.mechanism.coordinates, self.settings.restarts
+        draws = np.random.default_rng(0).random((restarts, coordinates.count))
+        hopeless = _least_value(self._of(rows), self.states[rows]) > _BETTER * self.values[rows]
+        given_up, rows, done = rows[hopeless], rows[~hopeless], 0
+        while done < restarts and len(rows):
+            # A few problems cost no more than one, so they try several starts at once.
+            tries = max(_RESTART_NUMBERS // (len(rows) * self._numbers()), done // 2, 1)
+            tries = min(tries, restarts - done)
+            repeated, chosen = (
+                np.repeat(rows, tries),
+                np.tile(draws[done : done + tries], (len(rows), 1)),
+            )
+            starts = coordinates.scatter(self.states[repeated], chosen)
+            result = self._optimise(self.objective.take(repeated), starts, hasty=True)
+            self.iterations[rows] += result.iterations.reshape(-1, tries).sum(axis=1)
+            moves = coordinates.difference(result.x, self.states[repeated], self.objective.size)
+            scores = np.where(result.solved, -1.0 / (1.0 + (moves**2).sum(axis=1)), result.value)
+            best = scores.reshape(-1, tries).argmin(axis=1) + tries * np.arange(len(rows))
+            better = scores[best] < _BETTER * self.values[rows]
+            self.states[rows[better]] = result.x[best[better]]
+            self.values[rows[better]] = result.value[best[better]]
+            rows, done = rows[~result.solved[best]], done + tries
+        return np.sort(np.concatenate([given_up, rows]))
+
+    def _settle_conflicts(self, rows: Ints) -> None:
+        """Let unmet goals give way to more important ones, from the least important up.
+
+        So far the weights have made every goal compromise a little. One that gives way has its
+        target moved to where it has got, and keeps only enough weight to stay near there.
+        """
+        objective, levels, states = self._of(rows), self.group.levels, self.states[rows]
+        has_gaps = objective.capsules is not None or objective.limits is not None
+        for level in range(levels.max(initial=-1), -has_gaps, -1):
+            misses = objective.misses(states)
+            yielding = misses.unmet & (levels >= level)[:, None]
+            yielding &= misses.unmet[levels < level].any(axis=0) | misses.blocked
+            if not len(chosen := np.flatnonzero(yielding.any(axis=0))):
+                continue
+            objective = dataclasses.replace(
+                objective.eased(states, yielding.astype(np.float64)),
+                weights=objective.weights * np.where(yielding, _YIELDING, 1.0),
+                tolerances=np.where(yielding, np.inf, objective.tolerances),
+            )
+            result = self._optimise(objective.take(chosen), states[chosen], hasty=False)
+            states[chosen] = result.x
+            self.iterations[rows[chosen]] += result.iterations
+        if objective.limits is not None:
+            weights = np.zeros_like(objective.weights)
+            only_limits = dataclasses.replace(objective, weights=weights, capsules=None)
+            states = self._optimise(only_limits, states, hasty=False).x
+        self.states[rows] = states
+
+
+def _least_value(objective: Objective, states: Floats) -> Floats:
+    """A value that no pose can beat, from the targets that are further off than chains are long."""
+    mechanism, term = objective.mechanism, next(iter(objective.terms), None)
+    if not isinstance(term, Positions) or len(mechanism.coordinates.slides):
+        return np.zeros(len(states))
+    firsts = mechanism.ancestry[term.carriers].argmax(axis=1)
+    distances = components.length(term.targets - objective.links[:, 3].take(firsts, 1))
+    excess = np.maximum(
+        distances - mechanism.extent(objective.links, term.carriers, term.points), 0.0
+    )
+    return 0.5 * ((excess * objective.weights[: len(firsts)]) ** 2).sum(axis=0)

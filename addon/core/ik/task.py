@@ -1,0 +1,297 @@
+"""From a caller's skeleton, goals and pose to objectives, and from their states to a solution."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Ints, finite_array
+from ..contact.separation import Contacts
+from . import components, kinematics
+from .gaps import Capsules
+from .goals import CustomGoal, Goal, Orientation, Point, Position
+from .mechanism import Mounts, locate
+from .objective import Objective
+from .plan import Group, Outline, plan
+from .pole import Pole
+from .skeleton import Pose, Skeleton, unit_quaternions
+from .solution import Solution
+from .terms import Custom, Orientations, Positions, Term
+
+ANGLE_PER_DISTANCE = 10.0
+"""The tolerance in radians, over the one that is a share of a chain's length."""
+
+# The optimiser aims well inside the tolerance, so that single precision does not undo its work.
+_MARGIN = 0.1
+_UNCHANGED = 2e-7
+
+
+class _Parsed(NamedTuple):
+    """A goal's checked numbers, still with their own batch axes."""
+
+    outline: Outline
+    along: list[float]
+    offsets: list[Floats]
+    target: Floats
+    influence: Floats
+    softness: Floats
+
+
+class Part(NamedTuple):
+    """One group of goals, ready to solve."""
+
+    group: Group
+    objective: Objective
+    start: Floats
+    influences: Floats
+    """(goals, B or 1)"""
+    softness: Floats
+    """(position goals, B or 1)"""
+
+
+class Answer(NamedTuple):
+    """What became of a part. The objective has the targets that misses are measured from."""
+
+    objective: Objective
+    states: Floats
+    iterations: Ints
+    history: Floats | None = None
+
+
+class Task:
+    """Checks the arguments of a solve, and flattens their batch axes into one."""
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        goals: Sequence[Goal],
+        start: Pose | None,
+        contacts: Contacts | None,
+        tolerance: float,
+    ) -> None:
+        if not 0.0 < tolerance < math.inf:
+            raise ValueError("tolerance must be a positive number")
+        if start is not None and not isinstance(start, Pose):
+            raise ValueError("start must be a Pose")
+        self.skeleton, self.goals, self.tolerance = skeleton, list(goals), tolerance
+        self.start = skeleton.rest_pose() if start is None else start
+        self._parsed = [_parse(skeleton, goal, number) for number, goal in enumerate(self.goals)]
+        shapes = {
+            f"goals[{number}].{name}": shape
+            for number, goal in enumerate(self._parsed)
+            for name, shape in (
+                ("target", goal.target.shape[:-1]),
+                ("influence", goal.influence.shape),
+                ("softness", goal.softness.shape),
+                *((f"points[{n}]", offset.shape[:-1]) for n, offset in enumerate(goal.offsets)),
+            )
+            if shape
+        }
+        frames = _frames_of(contacts)
+        self.batch = skeleton.batch_shape(self.start, contacts=(frames,) * (frames > 1), **shapes)
+        self.count = math.prod(self.batch)
+        self.contacts = contacts and contacts.take(
+            np.arange(self.count) % frames if frames > 1 else 0
+        )
+        capsules = () if contacts is None else tuple(map(skeleton.index, contacts.joints))
+        groups = plan(skeleton, tuple(goal.outline for goal in self._parsed), capsules)
+        self.parts: list[Part] = []
+        if self.count:
+            self._mounts = Mounts(skeleton, self.start, self.batch)
+            self.parts = [self._part(group) for group in groups]
+
+    def _part(self, group: Group) -> Part:
+        mechanism, parsed = group.mechanism, [self._parsed[goal] for goal in group.goals]
+        links, start = mechanism.links(self._mounts), mechanism.encode(self.start, self.batch)
+        if len(start) < self.count:
+            start = np.repeat(start.T, self.count, axis=1).T
+        terms: list[Term] = []
+        reach = [np.zeros(1)]
+        custom = group.positions + group.orientations
+        if group.positions:
+            carriers, points = self._points(group, parsed[: group.positions])
+            targets = self._stack([goal.target for goal in parsed[: group.positions]], 1)
+            terms.append(Positions(carriers, np.tile(np.arange(len(carriers)), 3), points, targets))
+            reach.append(mechanism.extent(links, carriers, points))
+        if group.orientations:
+            terms.append(self._orientations(group, parsed[group.positions : custom]))
+        for number in range(custom, len(parsed)):
+            terms.append(term := self._custom(group, parsed[number], number, links, start))
+            if not parsed[number].outline.angular:
+                reach.append(mechanism.extent(links, term.carriers, term.points))
+        capsules = self._capsules(group)
+        if capsules is not None:
+            reach += [mechanism.extent(links, capsules.carriers, capsules.ends), capsules.radii]
+        size = (
+            max(float(lengths.max()) for lengths in reach)
+            or float(self.skeleton.lengths.max())
+            or 1.0
+        )
+
+        influences = self._stack([goal.influence for goal in parsed], 0)
+        units, aim = np.where(group.angular, 1.0, size), _MARGIN * self.tolerance
+        weights = group.weights / units * (influences > 0.0)
+        tolerances = aim * np.where(group.angular, ANGLE_PER_DISTANCE, size)
+        objective = Objective(
+            mechanism, links, size, terms, weights, tolerances, aim, capsules, group.limits
+        )
+        softness = self._stack([goal.softness for goal in parsed[: group.positions]], 0)
+        return Part(group, objective, start, influences, softness)
+
+    def _stack(self, arrays: list[Floats], trailing: int) -> Floats:
+        """One array (..., arrays, B or 1) from several with batch axes first."""
+        if all(array.ndim == trailing for array in arrays):
+            return np.array(arrays).T[..., None]
+        columns = [components.batch_last(array, self.batch, trailing) for array in arrays]
+        return np.stack(np.broadcast_arrays(*columns), axis=-2)
+
+    def _points(self, group: Group, goals: list[_Parsed]) -> tuple[Ints, Floats]:
+        joints = np.array([joint for goal in goals for joint in goal.outline.joints])
+        along = np.array([share for goal in goals for share in goal.along])
+        offsets = self._stack([offset for goal in goals for offset in goal.offsets], 1)
+        return group.mechanism.carriers[joints], self._mounts.points(joints, along, offsets)
+
+    def _orientations(self, group: Group, goals: list[_Parsed]) -> Orientations:
+        joints = np.array([goal.outline.joints[0] for goal in goals])
+        targets = components.transform(self._stack([goal.target for goal in goals], 1))
+        inverses = np.einsum(
+            "ij...,kj...->ik...", self._mounts.bones(joints)[:, :3], targets[:, :3]
+        )
+        rows = np.tile(group.positions + np.arange(len(goals)), 3)
+        return Orientations(group.mechanism.carriers[joints], rows, inverses)
+
+    def _custom(
+        self, group: Group, parsed: _Parsed, number: int, links: Floats, start: Floats
+    ) -> Custom:
+        goal = self.goals[group.goals[number]]
+        assert isinstance(goal, CustomGoal)
+        carriers, points = self._points(group, [parsed])
+        parameters = components.batch_last(parsed.target, self.batch, 1)
+        first = locate(group.mechanism.place(links[..., :1], start[:1]), carriers, points[..., :1])
+        name = f"{type(goal).__name__}.error"
+        error = finite_array(name, goal.error(first.T, parameters.T[:1]))
+        if error.ndim != 2 or len(error) != 1:
+            raise ValueError(f"{name} must return shape (B, m), not {error.shape}")
+        rows = np.full(error.shape[1], number)
+        return Custom(carriers, rows, goal, points, parameters, np.zeros((len(rows), 1)))
+
+    def _capsules(self, group: Group) -> Capsules | None:
+        if self.contacts is None or not len(chosen := group.capsules):
+            return None
+        joints = np.tile(self.contacts.joints[chosen], 2)
+        offsets = np.concatenate([self.contacts.starts[chosen], self.contacts.ends[chosen]])
+        ends = self._mounts.points(joints, np.zeros(len(joints)), offsets.T[..., None])
+        carriers = group.mechanism.carriers[joints]
+        return Capsules(carriers, ends, self.contacts.radii[chosen], self.contacts.colliders)
+
+    def solution(self, answers: Sequence[Answer], history: bool = False) -> Solution:
+        count, joints = self.count, len(self.skeleton)
+        rotations, translations = (
+            np.broadcast_to(array, self.batch + array.shape[-2:])
+            .reshape(count, *array.shape[-2:])
+            .copy()
+            for array in (self.start.rotations, self.start.translations)
+        )
+        misses, met = np.zeros((count, len(self.goals))), np.ones((count, len(self.goals)), bool)
+        at_limit, iterations = np.zeros((count, joints, 3), bool), np.zeros(count, np.intp)
+        for part, answer in zip(self.parts, answers, strict=True):
+            group, mechanism = part.group, part.group.mechanism
+            turned, slides = mechanism.coordinates.decode(answer.states)
+            before = rotations.take(mechanism.joints, 1).T
+            turned *= np.copysign(1.0, components.dot(turned, before))
+            same = components.length(turned - before) < _UNCHANGED
+            rotations[:, mechanism.joints] = np.where(same, before, turned).T
+            translations[:, mechanism.movable] = slides.T
+            at_limit[:, mechanism.joints] = mechanism.coordinates.at_limit(answer.states)
+            if group.limits is not None:
+                limited = mechanism.joints[group.limits.joints]
+                at_limit[:, limited] |= group.limits.touching(answer.states.T, 2.0 * self.tolerance)
+            np.maximum(iterations, answer.iterations, out=iterations)
+            if len(group.goals):
+                errors = answer.objective.misses(answer.states).goals
+                misses[:, group.goals] = errors.T
+                met[:, group.goals] = (errors <= part.objective.tolerances / _MARGIN).T
+
+        angular = np.array([goal.outline.angular for goal in self._parsed], dtype=bool)
+        arrays = [misses * ~angular, misses * angular, met, at_limit, np.zeros(count), iterations]
+        if history:
+            arrays.append(_joined([a.history for a in answers if a.history is not None], count))
+        rotations, translations, *shaped = (
+            array.reshape(self.batch + array.shape[1:])
+            for array in (rotations, translations, *arrays)
+        )
+        solution = Solution(Pose(rotations, translations), *shaped)
+        if self.contacts is None or not count:
+            return solution
+        matrices = kinematics.forward(self.skeleton, solution.pose).matrices
+        gaps = self.contacts.separations(matrices.reshape(count, joints, 4, 4)).gap
+        depth = np.maximum(-gaps.min(axis=1, initial=0.0), 0.0)
+        return dataclasses.replace(solution, depth=depth.reshape(self.batch))
+
+
+def _parse(skeleton: Skeleton, goal: Goal, number: int) -> _Parsed:
+    try:
+        return _parse_goal(skeleton, goal)
+    except ValueError as error:
+        raise ValueError(f"goals[{number}]: {error}") from None
+
+
+def _parse_goal(skeleton: Skeleton, goal: Goal) -> _Parsed:
+    softness: ArrayLike = 0.0
+    if isinstance(goal, Position):
+        kind, points, softness = (
+            "position",
+            [Point(goal.joint, goal.along, goal.offset)],
+            goal.softness,
+        )
+        target = finite_array("target", goal.target, (3,))
+    elif isinstance(goal, Orientation):
+        kind, points = "orientation", [Point(goal.joint, 0.0)]
+        target = unit_quaternions("target", goal.target)
+    elif isinstance(goal, CustomGoal):
+        kind, points = "custom", list(goal.points(skeleton))
+        if isinstance(goal, Pole):
+            kind = "pole" if goal.angle is None else "pole angle"
+        target = np.atleast_1d(finite_array("target", goal.parameters(skeleton)))
+        if not points:
+            raise ValueError("points must not be empty")
+    else:
+        raise ValueError(f"it must be a Position, an Orientation or a CustomGoal, not {goal!r}")
+    along = [float(_amount("along", point.along, -math.inf, math.inf)) for point in points]
+    offsets = [finite_array("offset", point.offset, (3,)) for point in points]
+    joints = tuple(skeleton.index(point.joint) for point in points)
+    at_head = along[0] == 0.0 and not offsets[0].any()
+    outline = Outline(kind, joints, at_head, (-goal.priority, goal.rank), goal.angular)
+    influence = _amount("influence", goal.influence, 0.0, 1.0)
+    return _Parsed(
+        outline, along, offsets, target, influence, _amount("softness", softness, 0.0, math.inf)
+    )
+
+
+def _amount(name: str, values: ArrayLike, least: float, most: float) -> Floats:
+    if isinstance(values, float) and least <= values <= most and math.isfinite(values):
+        return np.array(values)
+    amounts = finite_array(name, values)
+    if (amounts < least).any() or (amounts > most).any():
+        raise ValueError(f"{name} must be from {least:g} to {most:g}")
+    return amounts
+
+
+def _frames_of(contacts: Contacts | None) -> int:
+    """How many frames the colliders have; 1 if they are still."""
+    colliders = () if contacts is None else contacts.colliders
+    counts = {len(collider.to_points(np.zeros((1, 1, 3)))[0]) for collider in colliders} - {1}
+    if len(counts) > 1:
+        raise ValueError("contacts has colliders with different numbers of frames")
+    return max(counts, default=1)
+
+
+def _joined(histories: list[Floats], count: int) -> Floats:
+    """The size of the whole error, from the values of the groups."""
+    total = np.zeros((count, max((history.shape[1] for history in histories), default=1)))
+    for history in histories:
+        total += np.pad(history, ((0, 0), (0, total.shape[1] - history.shape[1])), mode="edge")
+    return np.sqrt(2.0 * total)
