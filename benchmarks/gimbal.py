@@ -69,6 +69,7 @@ def _convert_row(seed: int, frames: int = 1000) -> Row:
     error = rigs.degrees_between(rigs.play(bpy.context.object, checked), before).max()
 
     rig = fresh_rig()
+    handlers = list(bpy.app.handlers.load_post)
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.mode_set(mode="POSE")
     options = {"affected_bones": "ALL", "selected_action": rig.animation_data.action.name}
@@ -76,6 +77,7 @@ def _convert_row(seed: int, frames: int = 1000) -> Row:
         lambda: bpy.ops.pose.convert_rotation(target_rotation_mode="QUATERNION", **options)
     )
     bpy.ops.preferences.addon_disable(module="rigify")
+    bpy.app.handlers.load_post[:] = handlers  # Rigify leaves one behind, which then fails.
     work = f"Convert {BONES} bones, {frames:,} dense frames, to quaternions"
     return Row(work, seconds, "Rigify", peer, target=30, correct=bool(error <= 0.1))
 
@@ -111,7 +113,7 @@ def _overlay_row(rng: np.random.Generator) -> Row:
         region=SimpleNamespace(width=1600, height=1000),
         region_data=SimpleNamespace(view_matrix=Matrix(), perspective_matrix=Matrix()),
     )
-    unseen = dict.fromkeys(("draw_lines", "draw_triangles", "draw_label"), lambda *_: None)
+    unseen = dict.fromkeys(("draw_lines", "draw_triangles", "draw_label"), lambda *_, **__: None)
     with mock.patch.multiple(rings, **unseen):
         seconds = cpu_time(lambda: [rings.draw(context, rig.pose.bones[0]) for _ in range(100)])
     note = "a third of them near lock; without the GPU calls"

@@ -166,8 +166,11 @@ class _Fit:
         self.asked = self._mask(frames)
         self.required = self._mask(keys)
         self.keyed = self.required.copy()
-        self.allowed = np.where(self.asked, _HEADROOM * tolerance, max(tolerance, _ARC_TOLERANCE))
         self.slopes_in, self.slopes_out = self._slopes(rotation_at)
+        # Blender finds its place on a curve in float32, which blurs fast motion on late frames.
+        blur = np.abs(self.slopes_out).max(axis=1) * np.abs(self.times) * np.finfo(np.float32).eps
+        strict = np.maximum(_HEADROOM * tolerance - blur, 0.5 * tolerance)
+        self.allowed = np.where(self.asked, strict, max(tolerance, _ARC_TOLERANCE))
 
     def curve_loose_lines(self) -> None:
         starts, ends = self._segments()

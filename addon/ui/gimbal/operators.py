@@ -7,7 +7,6 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 
 from ...errors import PosewrightError
-from ...scene import versions
 from ..common import reports
 from ..common.deferred import api
 from ..common.operators import JobOperator, Outcome, ReportingOperator
@@ -56,19 +55,12 @@ class POSEWRIGHT_OT_show_finding(ReportingOperator):
             raise PosewrightError("That finding is out of date. Scan again.")
         finding = report.findings[self.index]
         if finding.bone is not None:
-            _select_only(obj, finding.bone)
+            from ...scene import selection
+
+            selection.select_only(obj, finding.bone)
+            if obj.mode != "POSE" and obj.is_editable and obj.visible_get():
+                bpy.ops.object.mode_set(mode="POSE")
         context.scene.frame_set(math.floor(finding.frame + 0.5))
-
-
-def _select_only(obj: Any, name: str) -> None:
-    from ...scene import channels
-
-    chosen = channels.pose_bone(obj, name)
-    if obj.mode != "POSE" and obj.is_editable and obj.visible_get():
-        bpy.ops.object.mode_set(mode="POSE")
-    for bone in obj.pose.bones:
-        versions.set_selected(bone, bone == chosen)
-    obj.data.bones.active = chosen.bone
 
 
 class _Fix(JobOperator):
