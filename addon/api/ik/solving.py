@@ -96,10 +96,7 @@ def _solver(rig: bpy.types.Object, solver: str | None) -> str:
 def _notes(
     goals: Sequence[stored.Goal], lineage: Lineage, outcomes: Sequence[reaching.Outcome]
 ) -> list[str]:
-    notes = [
-        f"The skin will not follow '{bone}', as its limb is in IK. Set IK-FK on '{holder}' to 1."
-        for bone, holder in switches.in_ik(goals, lineage)
-    ]
+    notes = switches.notes([goal.bone for goal in goals], lineage)
     notes += [
         f"A collider keeps '{outcome.goal.bone}' from its target '{outcome.goal.target}'. "
         "Move the target clear of it, or switch that collider off."

@@ -10,9 +10,11 @@ from bpy.props import IntProperty, PointerProperty
 
 from ...errors import PosewrightError
 from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits, live, references
-from .overrides import OVERRIDABLE
+from .overrides import OVERRIDABLE, make_comparable
 
 FORMAT_VERSION = 1
+
+_AROUND_FILES = (bpy.app.handlers.load_post, bpy.app.handlers.save_pre)
 
 
 class PosewrightSettings(bpy.types.PropertyGroup):
@@ -54,7 +56,15 @@ def editable(obj: bpy.types.Object) -> Any:
     settings = stored(obj)
     if settings.format_version != FORMAT_VERSION:
         settings.format_version = FORMAT_VERSION
+        make_comparable(obj, _BONE_PROPERTIES)
     return settings
+
+
+@bpy.app.handlers.persistent
+def _keep_overrides(*_: Any) -> None:
+    for obj in bpy.data.objects:
+        if obj.override_library and (obj.pose or obj.is_property_set("posewright")):
+            make_comparable(obj, _BONE_PROPERTIES)
 
 
 def register() -> None:
@@ -64,6 +74,8 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for name, definition in _BONE_PROPERTIES.items():
         setattr(bpy.types.PoseBone, name, definition)
+    for handlers in _AROUND_FILES:
+        handlers.append(_keep_overrides)
     bpy.types.Object.posewright = PointerProperty(  # type: ignore[attr-defined]
         type=PosewrightSettings, override=OVERRIDABLE
     )
@@ -72,6 +84,8 @@ def register() -> None:
 def unregister() -> None:
     if not hasattr(bpy.types.Object, "posewright"):
         return
+    for handlers in _AROUND_FILES:
+        handlers.remove(_keep_overrides)
     del bpy.types.Object.posewright
     for name in _BONE_PROPERTIES:
         delattr(bpy.types.PoseBone, name)
