@@ -1,0 +1,1 @@
+"""Posing by pinning some bones and dragging another."""
