@@ -73,8 +73,9 @@ def current_inputs(plan: GoalPlan, graph: Any = None) -> Inputs:
         place: sampling.world_matrix(Place(place.obj.evaluated_get(seen), place.bone))[None]
         for place in _outside_places(plan)
     }
-    evaluated: Any = obj.evaluated_get(seen)
-    values = {path: np.array([evaluated.path_resolve(path)]) for path in _paths(plan)}
+    # A setting changed from Python does not reach the evaluated copy at once.
+    holder: Any = obj if graph is None else obj.evaluated_get(graph)
+    values = {path: np.array([holder.path_resolve(path)]) for path in _paths(plan)}
     return Inputs(motion, places, values, colliders.current_colliders(obj, graph=graph), graph)
 
 

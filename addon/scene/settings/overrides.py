@@ -34,7 +34,7 @@ def _groups(holder: Any, names: Iterable[str], prefix: str | None = None) -> Ite
     """The data paths of these properties that are groups, and of groups within them."""
     for name in names:
         group = getattr(holder, name)  # Reading a group creates it.
-        if isinstance(group, bpy.types.PropertyGroup):
+        if name != "rna_type" and isinstance(group, bpy.types.PropertyGroup):
             path = holder.path_from_id(name) if prefix is None else f"{prefix}.{name}"
             yield path
             inner = [p.identifier for p in group.bl_rna.properties if p.type == "POINTER"]
