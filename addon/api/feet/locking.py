@@ -11,11 +11,11 @@ from ...core.contact.feet.gait import Gait
 from ...core.contact.feet.signals import ease, length, on_frames
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
-from ...scene import baking, sampling, scratch, settings, timing
+from ...scene import baking, settings, timing
 from ...scene.feet import finding, stored
-from ...scene.feet.moving import Mover
+from ...scene.feet.moving import move_feet
 from ...scene.feet.stored import Plant
-from ...scene.motion import Changes, Motion
+from ...scene.motion import Changes
 from ..job import job
 from .reports import FeetReport, FootResult
 from .study import Study, study
@@ -55,13 +55,11 @@ def lock_feet(
     inside = _inside(found, frames)
     correction = _correction(found, inside, blend)
     changed = np.flatnonzero(correction.sizes(found.gait.leg) > 0)
-    changes = Changes()
+    changes, played = Changes(), found.motion
     if len(changed):
-        changes = Mover(found.motion, found.feet, found.gait).changes(
-            correction, _kneeling(found, inside)
-        )
-    yield 0.55
-    played = yield from span(_played(found.motion, changes), 0.55, 1)
+        planted = on_frames(found.survey.held.any(axis=-1)) & inside[:, None]
+        moving = move_feet(found.motion, found.feet, found.gait, correction, planted, _fade(found, blend))
+        changes, played = yield from span(moving, 0.45, 1)
     after = finding.gait_of(found.feet, played)
 
     report = _report(found, after, inside)
@@ -90,7 +88,7 @@ def _inside(found: Study, frames: timing.FrameRange | None) -> Bools:
 def _correction(found: Study, inside: Bools, blend: int | None) -> locks.Correction:
     """A correction eases in and out within the chosen frames, so as to meet those outside."""
     gait, survey = found.gait, found.survey
-    fade = gait.frames_in(locks.BLEND_TIME) if blend is None else int(blend)
+    fade = _fade(found, blend)
     weights = 1 - ease(np.ones((len(gait), 1)), ~inside, fade)[:, 0]
     held = survey.held & (inside[1:] & inside[:-1])[:, None, None]
     correction = locks.lock(gait, held, survey.ground, blend and fade, survey.rise)
@@ -99,18 +97,8 @@ def _correction(found: Study, inside: Bools, blend: int | None) -> locks.Correct
     return correction.scaled((sizes > 1e-7) * float(sizes.max() > _UNNOTICEABLE))
 
 
-def _kneeling(found: Study, inside: Bools) -> Floats:
-    planted = on_frames(found.survey.held[..., 0]) & inside[:, None]
-    ones, fade = np.ones((len(inside), 1)), found.gait.frames_in(locks.BLEND_TIME)
-    return np.hstack([ease(ones, marks, fade) for marks in planted.T]) * inside[:, None]
-
-
-def _played(motion: Motion, changes: Changes) -> Steps[Motion]:
-    if motion.is_plain or not changes:
-        return motion.changed(changes) if changes else motion
-    with scratch.stand_in(motion.rig.obj, own_action=True) as copy:
-        baking.bake_on_stand_in(copy, motion.frames, changes)
-        return (yield from sampling.sample_motion(motion.rig, motion.frames, player=copy))
+def _fade(found: Study, blend: int | None) -> int:
+    return found.gait.frames_in(locks.BLEND_TIME) if blend is None else int(blend)
 
 
 def _rows(changes: Changes, rows: slice) -> Changes:

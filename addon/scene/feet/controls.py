@@ -26,6 +26,10 @@ class Chain:
     lower: str
     end: str | None
 
+    @property
+    def bones(self) -> list[str]:
+        return [self.upper, self.lower, *([self.end] if self.end else [])]
+
 
 @dataclasses.dataclass(frozen=True)
 class Controls:
@@ -35,11 +39,6 @@ class Controls:
     handles: tuple[str, ...]
     """Bones that carry the foot: IK controls, and feet that do not hang from their legs."""
     toes: tuple[str, ...]
-
-    @property
-    def bones(self) -> list[str]:
-        links = [bone for chain in self.chains for bone in dataclasses.astuple(chain) if bone]
-        return [*links, *self.handles, *self.toes]
 
 
 class Wiring:

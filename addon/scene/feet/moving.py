@@ -1,122 +1,148 @@
 """The core's corrections, which are in the world, as channel values of a rig's controls."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...core import transforms
-from ...core.arrays import Floats
+from ...core.arrays import Bools, Floats
 from ...core.contact.feet import knees
 from ...core.contact.feet.gait import HEEL, TOE, Gait
 from ...core.contact.feet.lock import Correction
-from ...core.contact.feet.signals import length, unit
+from ...core.contact.feet.signals import ease, length, unit
 from ...core.rotation import quaternion
+from ...core.steps import Steps, span
 from ..motion import Changes, Motion
+from ..solving import ClipSolver
 from .controls import Chain, Wiring
 from .finding import Foot
+from .legs import Leg, solve_legs
 
 _TELLING_BEND = np.radians(1)
 _FORWARD = np.array([0.0, -1.0, 0.0])
 
 
-class Mover:
-    def __init__(self, motion: Motion, feet: Sequence[Foot], gait: Gait) -> None:
-        self._motion, self._feet, self._gait = motion, feet, gait
-        self._wiring = Wiring(motion.rig.obj, motion.frames)
-        self._controls = [self._wiring.controls(foot) for foot in feet]
-        self._hips = self._wiring.hips(feet)
+def move_feet(
+    motion: Motion,
+    feet: Sequence[Foot],
+    gait: Gait,
+    correction: Correction,
+    planted: Bools,
+    blend: int,
+) -> Steps[tuple[Changes, Motion]]:
+    """The changes that carry out a correction, and what the rig plays with them.
 
-    def changes(self, correction: Correction, kneeling: Floats) -> Changes:
-        """`kneeling` (frames, feet) is how firmly each knee in the list of feet is planted."""
-        changes = Changes()
-        for bone in self._hips:
-            self._shift(changes, bone, correction.hips)
-        ankles = {foot.lower: index for index, foot in enumerate(self._feet) if not foot.is_knee}
-        knees_ = {foot.lower: index for index, foot in enumerate(self._feet) if foot.is_knee}
-        for lower, index in (knees_ | ankles).items():
-            knee = None
-            if lower in knees_:
-                knee = correction.ankles[:, knees_[lower]], kneeling[:, knees_[lower]]
-            self._move_limb(changes, index, correction, knee)
-        return changes
+    IK controls are moved. FK legs get a guess that is smooth in time, and from there the solver
+    brings in their limits and whatever scale and constraints do.
+    """
+    wiring = Wiring(motion.rig.obj, motion.frames)
+    poser = _Poser(motion, wiring, wiring.hips(feet), correction.hips, blend)
+    targets = [
+        _Target(foot, gait.joints[:, i], *(part[:, i] for part in correction.parts()[1:]), planted[:, i])
+        for i, foot in enumerate(feet)
+    ]
+    kneeling = {target.foot.lower: target for target in targets if target.foot.is_knee}
+    limbs = kneeling | {target.foot.lower: target for target in targets if not target.foot.is_knee}
+    for lower, target in limbs.items():
+        poser.pose_limb(target, kneeling.get(lower))
 
-    def _move_limb(
-        self,
-        changes: Changes,
-        index: int,
-        correction: Correction,
-        knee: tuple[Floats, Floats] | None,
+    solver = ClipSolver(motion)
+    yield from span(solver.apply(poser.changes), 0, 0.4)
+    if poser.legs:
+        yield from span(solve_legs(solver, motion, poser.legs), 0.4, 1)
+    return solver.changes, solver.motion
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _Target:
+    """One foot's share of the gait and of the correction."""
+
+    foot: Foot
+    joints: Floats
+    shift: Floats
+    turn: Floats
+    toe_turn: Floats
+    planted: Bools
+
+
+class _Poser:
+    """Turns changes in the world into channel values."""
+
+    def __init__(
+        self, motion: Motion, wiring: Wiring, hips: list[str], hips_shift: Floats, blend: int
     ) -> None:
-        controls, ankle = self._controls[index], self._gait.joints[:, index, HEEL]
-        shift = correction.ankles[:, index]
-        turn = quaternion.from_rotvec(correction.feet[:, index])
+        self._motion, self._wiring, self._blend = motion, wiring, blend
+        self._hips, self._hips_shift = hips, hips_shift
+        self.changes = Changes()
+        self.legs: list[Leg] = []
+        for bone in hips:
+            self._shift(bone, hips_shift)
+
+    def pose_limb(self, target: _Target, knee: _Target | None) -> None:
+        controls, turn = self._wiring.controls(target.foot), quaternion.from_rotvec(target.turn)
         for chain in controls.chains:
-            self._bend(changes, chain, index, shift, turn, correction.hips, knee)
+            self._bend(chain, target, knee)
         for handle in controls.handles:
-            lever = self._head(handle) - ankle
-            moved = shift + quaternion.rotate(turn, lever) - lever
-            self._shift(changes, handle, moved - self._carried(handle, correction.hips))
-            self._turn(changes, handle, turn)
+            lever = self._head(handle) - target.joints[:, HEEL]
+            moved = target.shift + (quaternion.rotate(turn, lever) - lever)
+            self._shift(handle, moved - self._carried(handle))
+            self._turn(handle, turn)
         # A toe's bend is given after the foot's turn, and its channel acts before it.
-        bend = quaternion.rotate(quaternion.conjugate(turn), correction.toes[:, index])
+        bend = quaternion.rotate(quaternion.conjugate(turn), target.toe_turn)
         for toe in controls.toes:
-            self._turn(changes, toe, quaternion.from_rotvec(bend))
+            self._turn(toe, quaternion.from_rotvec(bend))
 
-    def _bend(
-        self,
-        changes: Changes,
-        chain: Chain,
-        index: int,
-        shift: Floats,
-        turn: Floats,
-        hips: Floats,
-        knee: tuple[Floats, Floats] | None,
-    ) -> None:
-        carried = self._carried(chain.upper, hips)
-        thigh = self._head(chain.lower) - self._head(chain.upper)
-        ankle = self._head(chain.end) if chain.end else self._gait.joints[:, index, HEEL]
-        shin = ankle - self._head(chain.lower)
-        hinge = self._hinge(chain, index, thigh, shin)
-        turns = knees.leg_turns(thigh, shin, thigh + shin + shift - carried, hinge)
+    def _bend(self, chain: Chain, target: _Target, knee: _Target | None) -> None:
+        carried, hip = self._carried(chain.upper), self._head(chain.upper)
+        ankle = self._head(chain.end) if chain.end else target.joints[:, HEEL]
+        thigh, shin = self._head(chain.lower) - hip, ankle - self._head(chain.lower)
+        shift = target.shift - carried
+        hinge = self._hinge(chain, target, thigh, shin)
+        turns = knees.leg_turns(thigh, shin, thigh + shin + shift, hinge, target.planted, self._blend)
+        moved = length(shift) > 0
         if knee is not None:
-            turns = knees.towards_knee(thigh, shin, turns, thigh + knee[0] - carried, knee[1])
-        moved = length(shift - carried) > 0 if knee is None else np.ones(len(shift), dtype=bool)
-        upper, lower = (np.where(moved[:, None], part, quaternion.IDENTITY) for part in turns)
-        self._turn(changes, chain.upper, upper)
-        self._turn(changes, chain.lower, self._own_part(chain.lower, lower, upper))
+            weight = ease(np.ones((len(shift), 1)), knee.planted, self._blend)[:, 0]
+            turns = knees.towards_knee(thigh, shin, turns, thigh + knee.shift - carried, weight)
+            moved |= weight > 0
+        upper, lower = (np.where(moved[:, None], turn, quaternion.IDENTITY) for turn in turns)
+        self._turn(chain.upper, upper)
+        self._turn(chain.lower, lower, upper)
+        orientation = None
         if chain.end:
-            self._turn(changes, chain.end, self._own_part(chain.end, turn, lower))
+            turn = quaternion.from_rotvec(target.turn)
+            self._turn(chain.end, turn, lower)
+            orientation = quaternion.multiply(turn, quaternion.from_matrix(self._axes(chain.end)))
+        if moved.any() or target.turn.any():
+            reached = hip + carried + quaternion.rotate(upper, thigh) + quaternion.rotate(lower, shin)
+            on_shin = transforms.turn(self._axes(chain.lower).swapaxes(1, 2), shin)
+            self.legs.append(Leg(chain, reached, on_shin, orientation))
 
-    def _own_part(self, bone: str, turn: Floats, parents_turn: Floats) -> Floats:
-        rig = self._motion.rig
-        if not rig.inheritance[rig.index[bone]].use_inherit_rotation:
-            return turn
-        return quaternion.multiply(quaternion.conjugate(parents_turn), turn)
-
-    def _hinge(self, chain: Chain, index: int, thigh: Floats, shin: Floats) -> Floats:
+    def _hinge(self, chain: Chain, target: _Target, thigh: Floats, shin: Floats) -> Floats:
         """The knee's axis on each frame: as it bends in the clip, or else over the toes."""
         axes = self._axes(chain.upper)
-        bends = transforms.turn(axes.swapaxes(1, 2), knees.bends(thigh, shin)).mean(axis=0)
-        if length(bends) < _TELLING_BEND:
-            foot = self._gait.joints[:, index, TOE] - self._gait.joints[:, index, HEEL]
-            forward = unit(foot) + 1e-3 * unit(self._motion.to_world[:, :3, :3] @ _FORWARD)
-            forward += 1e-6 * axes[..., 2]
-            bends = transforms.turn(axes.swapaxes(1, 2), np.cross(forward, thigh)).mean(axis=0)
-        return axes @ bends
+        own = transforms.turn(axes.swapaxes(1, 2), knees.bends(thigh, shin)).mean(axis=0)
+        if length(own) < _TELLING_BEND:
+            toes = unit(target.joints[:, TOE] - target.joints[:, HEEL])
+            front = unit(self._motion.to_world[:, :3, :3] @ _FORWARD)
+            forward = toes + 1e-3 * front + 1e-6 * axes[..., 2]
+            own = transforms.turn(axes.swapaxes(1, 2), np.cross(forward, thigh)).mean(axis=0)
+        return axes @ own
 
-    def _carried(self, bone: str, hips: Floats) -> Floats:
+    def _carried(self, bone: str) -> Floats:
         """How far the bone goes along with the hips."""
-        return hips * (not set(self._hips).isdisjoint(self._wiring.carriers(bone)))
+        return self._hips_shift * any(hips in self._wiring.carriers(bone) for hips in self._hips)
 
-    def _turn(self, changes: Changes, bone: str, turn: Floats) -> None:
+    def _turn(self, bone: str, turn: Floats, parents_turn: Floats | None = None) -> None:
+        index = self._motion.rig.index[bone]
+        if parents_turn is not None and self._motion.rig.inheritance[index].use_inherit_rotation:
+            turn = quaternion.multiply(quaternion.conjugate(parents_turn), turn)
         if turn[:, 1:].any():
-            own = np.column_stack(
-                [turn[:, 0], transforms.turn(self._axes(bone).swapaxes(1, 2), turn[:, 1:])]
-            )
-            present = self._motion.rotations[:, self._motion.rig.index[bone]]
-            changes.rotations[bone] = quaternion.multiply(present, own)
+            own_axis = transforms.turn(self._axes(bone).swapaxes(1, 2), turn[:, 1:])
+            own = np.column_stack([turn[:, 0], own_axis])
+            self.changes.rotations[bone] = quaternion.multiply(self._motion.rotations[:, index], own)
 
-    def _shift(self, changes: Changes, bone: str, shift: Floats) -> None:
+    def _shift(self, bone: str, shift: Floats) -> None:
         if not shift.any():
             return
         motion, index = self._motion, self._motion.rig.index[bone]
@@ -125,7 +151,7 @@ class Mover:
         if motion.rig.inheritance[index].use_local_location:
             to_world = to_world @ motion.rig.offsets[index]
         own = np.linalg.solve(to_world[:, :3, :3], shift[..., None])[..., 0]
-        changes.locations[bone] = motion.locations[:, index] + own
+        self.changes.locations[bone] = motion.locations[:, index] + own
 
     def _head(self, bone: str) -> Floats:
         return self._motion.world(bone)[:, :3, 3]

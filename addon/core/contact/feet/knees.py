@@ -6,11 +6,12 @@ This is its first guess, and is continuous in time.
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Bools, Floats
 from ...rotation import quaternion
 from ..geometry import dot
-from .signals import length, unit
+from .signals import ease, length, runs, unit
 
+_NEGLIGIBLE = 1e-3  # of the squared angle: a miss of about 1e-4 leg lengths
 _CLEAR_BEND = np.radians(15)
 
 
@@ -19,15 +20,18 @@ def bends(thigh: Floats, shin: Floats) -> Floats:
     return quaternion.to_rotvec(quaternion.between_vectors(thigh, shin))
 
 
-def leg_turns(thigh: Floats, shin: Floats, reach: Floats, hinge: Floats) -> tuple[Floats, Floats]:
+def leg_turns(thigh: Floats, shin: Floats, reach: Floats, hinge: Floats, planted: Bools, blend: int) -> tuple[Floats, Floats]:
     """World turns of thigh and shin, as quaternions, that make their vectors add up to `reach`.
 
-    `hinge` is the axis about which the knee bends when nothing else says.
+    `hinge` is the axis about which the knee bends when nothing else says. Where the foot is not
+    `planted` it may miss a little, so that a knee can pass through straight within `blend` frames.
     """
     upper, lower = length(thigh), length(shin)
     cosine = (dot(reach, reach) - upper**2 - lower**2) / (2 * upper * lower)
     hinge = unit(hinge - unit(thigh) * dot(hinge, unit(thigh))[:, None])
-    bend = _resized(bends(thigh, shin), np.arccos(np.clip(cosine, -1.0, 1.0)), hinge)
+    angle = np.arccos(np.clip(cosine, -1.0, 1.0))
+    bend = _resized(bends(thigh, shin), angle, hinge)
+    bend = _exact_where_planted(bend, angle, hinge, planted, blend)
     bent_shin = quaternion.rotate(quaternion.from_rotvec(bend), unit(thigh)) * lower[:, None]
     swing = quaternion.between_vectors(thigh + bent_shin, reach)
     return swing, quaternion.multiply(swing, quaternion.between_vectors(shin, bent_shin))
@@ -43,6 +47,21 @@ def towards_knee(
         quaternion.multiply(quaternion.between_vectors(thigh, aimed), turns[0]),
         quaternion.multiply(quaternion.between_vectors(shin, thigh + shin - aimed), turns[1]),
     )
+
+
+def _exact_where_planted(
+    bend: Floats, angle: Floats, hinge: Floats, planted: Bools, blend: int
+) -> Floats:
+    """A plant in which the knee would pass through straight keeps it on one side throughout."""
+    forward = dot(bend, hinge)
+    missing = np.maximum(angle**2 - dot(bend, bend), 0.0)
+    change = np.zeros(len(bend))
+    for start, stop in runs(planted):
+        frames = slice(start, stop)
+        if missing[frames].max() > _NEGLIGIBLE:
+            exact = np.sqrt(forward[frames] ** 2 + missing[frames])
+            change[frames] = np.copysign(exact, forward[frames].sum()) - forward[frames]
+    return bend + ease(change[:, None], planted, blend) * hinge
 
 
 def _resized(bend: Floats, angle: Floats, hinge: Floats) -> Floats:
