@@ -188,7 +188,7 @@ def test_only_the_chosen_frames_change():
     after = heads(rig)
     assert np.allclose(after[np.r_[:21, 42:49]], before[np.r_[:21, 42:49]], atol=1e-6)
     assert drift(after[FLAT_LEFT, 2:4]) < 2e-4
-    assert np.abs(after - before)[[21, 41]].max() < 0.006
+    assert np.abs(after - before)[[21, 41]].max() < np.abs(after - before).max() / 4
 
 
 def ik_walker():

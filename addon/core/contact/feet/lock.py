@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from ...rotation import quaternion
+from ..colliders import Plane
 from .floor import Ground
 from .gait import FOOT, HEEL, HIP, Cycle, Gait
 from .reach import easiest_shift, fit_legs, longest_spans
@@ -19,6 +20,7 @@ BLEND_TIME = 0.125
 _LONGEST_BLEND = 0.5
 _BLEND_SPEED = 0.2  # leg lengths a second
 _STEEPEST_TILT = 0.9  # sine of a foot's pitch
+_SAME_DEPTH = 0.005  # leg lengths
 _UP = np.array([0.0, 0.0, 1.0])
 
 Depths = Callable[[Floats], Floats]
@@ -70,7 +72,8 @@ def lock(
         if len(shot) == 1 < len(gait):
             continue
         steps = held[frames.start : frames.stop - 1]
-        if cycle := shot.cycle():
+        cycle = shot.cycle()
+        if cycle and _ground_repeats(shot, cycle, ground.take(rows[:1])):
             found = _lock_cycle(shot, cycle, steps, ground.take(rows), blend)
         else:
             found = _lock_shot(shot, steps, ground.take(rows), blend)
@@ -79,6 +82,14 @@ def lock(
         whole.hips[frames, 2] += rise
         whole.ankles[frames, :, 2] += rise
     return whole
+
+
+def _ground_repeats(gait: Gait, cycle: Cycle, ground: Ground) -> bool:
+    if not all(isinstance(collider, Plane) for collider in ground.colliders):
+        return False
+    points = gait.joints[:, 0, FOOT]
+    now, next_time = (np.maximum(ground.depths(0, p), 0) for p in (points, cycle.carry(points)))
+    return bool(np.abs(now - next_time).max() < _SAME_DEPTH * gait.leg)
 
 
 def _lock_cycle(

@@ -4,13 +4,13 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from .gait import HEEL, HIP, Gait
-from .signals import envelope, length, unit
+from .signals import ease, envelope, length, unit
 
 # A knee moves ever faster as its leg nears straight, so it may lose only part of its bend.
 _BEND_KEPT = 0.6
 _BEND_GAINED = np.radians(30)
 _SPEED_GAINED = 1.03
-_HARMLESS_SPEED = np.radians(60)  # a second
+_HARMLESS_SPEED = np.radians(120)  # a second
 _GIVE_TIME = 0.12
 _STAY_PUT = 0.05  # the cost of moving a plant, against that of moving the hips
 _SHIFT_STEPS = 8
@@ -62,11 +62,14 @@ def fit_legs(gait: Gait, ankles: Floats, planted: Bools) -> tuple[Floats, Floats
         legs = ankles - hips - shift[:, None]
         bend = _bend(gait, np.minimum(length(legs), furthest))
         calm = _no_steeper(bend, speed)
-        furthest = np.where(calm > bend + 1e-9, np.minimum(_span(gait, calm), furthest), furthest)
+        touched = (ankles != gait.joints[:, :, HEEL]).any(axis=-1) | shift.any(axis=-1)[:, None]
+        furthest = np.where(touched & (calm > bend + 1e-9), np.minimum(_span(gait, calm), furthest), furthest)
         more = _give_way(gait, legs, planted, furthest, 1)
         shift += more
         if np.abs(more).max() < _SETTLED * gait.leg:
             break
+    for knee in np.flatnonzero(gait.segments[0, :, 1] == 0):
+        shift += _onto_thigh(gait, ankles[:, knee] - hips[:, knee] - shift, knee, planted[:, knee])
     legs = ankles - hips - shift[:, None]
     excess = np.maximum(length(legs) - furthest, 0.0) * ~planted
     return shift, ankles - unit(legs) * excess[..., None]
@@ -82,6 +85,12 @@ def _give_way(gait: Gait, legs: Floats, planted: Bools, bounds: Floats, sign: in
             rounded = envelope(excess, max(gait.frames_in(_GIVE_TIME), 1))
             shift += sign * rounded[:, None] * unit(leg)
     return shift
+
+
+def _onto_thigh(gait: Gait, thigh: Floats, knee: int, planted: Bools) -> Floats:
+    """A planted knee leaves no slack: the hip must be exactly one thigh away."""
+    excess = length(thigh) - gait.segments[:, knee, 0]
+    return ease(excess[:, None] * unit(thigh), planted, gait.frames_in(_GIVE_TIME))
 
 
 def _no_steeper(values: Floats, slope: float) -> Floats:
