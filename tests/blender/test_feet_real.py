@@ -1,7 +1,10 @@
+import bpy
+import numpy as np
 import pytest
 
 from benchmarks.feet import CLIPS, judge
 from posewright import api
+from tests.blender import rigs
 
 
 @pytest.mark.parametrize("travel", [1.0, 1.1, 0.9])
@@ -24,3 +27,21 @@ def test_a_linked_ik_rig_is_improved(data):
     report = api.lock_feet(api.open_file(data / "human_backflip_linked.blend").rig)
     assert report.slide_after < report.slide_before / 10
     assert all(foot.depth_after < foot.depth_before / 10 for foot in report.feet)
+
+
+@pytest.mark.slow
+def test_rigify_legs_are_locked_through_the_controls_in_use():
+    bpy.ops.preferences.addon_enable(module="rigify")
+    bpy.ops.object.armature_basic_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    rig = bpy.data.objects["rig"]
+    bones = rig.pose.bones
+    bones["thigh_parent.R"]["IK_FK"] = 1.0
+    for name in ("torso", "foot_ik.L"):
+        rigs.key(bones[name], "location", {1: (0, 0, 0), 13: (0, 0.06, 0)})
+    api.lock_feet(rig)
+    played = rigs.play(rig, range(1, 14), ["DEF-foot.L", "DEF-foot.R"])
+    assert np.ptp(played[..., :3, 3], axis=0).max() < 1e-3
+    keyed = {curve.data_path.split('"')[1] for curve in rigs.curves(rig)}
+    assert {"thigh_fk.R", "foot_ik.L"} <= keyed
+    assert not any(name.startswith(("MCH-", "ORG-", "DEF-", "thigh_fk.L")) for name in keyed)

@@ -20,6 +20,7 @@ from .finding import Foot
 from .legs import Leg, solve_legs
 
 _TELLING_BEND = np.radians(1)
+_ROUNDING = 1e-5  # radians or leg lengths: too little to key a bone for
 _FORWARD = np.array([0.0, -1.0, 0.0])
 
 
@@ -37,7 +38,7 @@ def move_feet(
     brings in their limits and whatever scale and constraints do.
     """
     wiring = Wiring(motion.rig.obj, motion.frames)
-    poser = _Poser(motion, wiring, wiring.hips(feet), correction.hips, blend)
+    poser = _Poser(motion, wiring, wiring.hips(feet), correction.hips, gait.leg, blend)
     targets = [
         _Target(foot, gait.joints[:, i], *(part[:, i] for part in correction.parts()[1:]), planted[:, i])
         for i, foot in enumerate(feet)
@@ -70,9 +71,9 @@ class _Poser:
     """Turns changes in the world into channel values."""
 
     def __init__(
-        self, motion: Motion, wiring: Wiring, hips: list[str], hips_shift: Floats, blend: int
+        self, motion: Motion, wiring: Wiring, hips: list[str], hips_shift: Floats, leg: float, blend: int
     ) -> None:
-        self._motion, self._wiring, self._blend = motion, wiring, blend
+        self._motion, self._wiring, self._leg, self._blend = motion, wiring, leg, blend
         self._hips, self._hips_shift = hips, hips_shift
         self.changes = Changes()
         self.legs: list[Leg] = []
@@ -113,7 +114,7 @@ class _Poser:
             turn = quaternion.from_rotvec(target.turn)
             self._turn(chain.end, turn, lower)
             orientation = quaternion.multiply(turn, quaternion.from_matrix(self._axes(chain.end)))
-        if moved.any() or target.turn.any():
+        if any(bone in self.changes.rotations for bone in chain.bones):
             reached = hip + carried + quaternion.rotate(upper, thigh) + quaternion.rotate(lower, shin)
             on_shin = transforms.turn(self._axes(chain.lower).swapaxes(1, 2), shin)
             self.legs.append(Leg(chain, reached, on_shin, orientation))
@@ -137,15 +138,15 @@ class _Poser:
         index = self._motion.rig.index[bone]
         if parents_turn is not None and self._motion.rig.inheritance[index].use_inherit_rotation:
             turn = quaternion.multiply(quaternion.conjugate(parents_turn), turn)
-        if turn[:, 1:].any():
+        if np.abs(turn[:, 1:]).max() > _ROUNDING:
             own_axis = transforms.turn(self._axes(bone).swapaxes(1, 2), turn[:, 1:])
             own = np.column_stack([turn[:, 0], own_axis])
             self.changes.rotations[bone] = quaternion.multiply(self._motion.rotations[:, index], own)
 
     def _shift(self, bone: str, shift: Floats) -> None:
-        if not shift.any():
-            return
         motion, index = self._motion, self._motion.rig.index[bone]
+        if np.abs(shift).max() <= _ROUNDING * self._leg:
+            return
         parent = motion.rig.parents[index]
         to_world = motion.to_world @ motion.matrices[:, parent] if parent >= 0 else motion.to_world
         if motion.rig.inheritance[index].use_local_location:
