@@ -44,8 +44,9 @@ class POSEWRIGHT_PT_colliders(ArmaturePanel):
             column.prop(stored.objects[stored.active_index], "object")
             column.prop(stored.objects[stored.active_index], "shape")
 
+        layout.separator()
         draw_optional(layout, "Floor", stored, "use_floor", "floor")
-        layout.prop(stored, "radius", text="Radius")
+        layout.prop(stored, "radius")
         if bone := context.active_pose_bone:
             box = layout.box()
             box.label(text=bone.name, icon="BONE_DATA", translate=False)
