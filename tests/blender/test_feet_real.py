@@ -45,3 +45,11 @@ def test_rigify_legs_are_locked_through_the_controls_in_use():
     keyed = {curve.data_path.split('"')[1] for curve in rigs.curves(rig)}
     assert {"thigh_fk.R", "foot_ik.L"} <= keyed
     assert not any(name.startswith(("MCH-", "ORG-", "DEF-", "thigh_fk.L")) for name in keyed)
+
+
+def test_edited_plants_on_a_library_override_survive_saving(data, tmp_path):
+    rig = api.open_file(data / "human_backflip_linked.blend").rig
+    api.find_plants(rig)
+    edited = api.remove_plant(rig, 0).plants
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert api.lock_feet(api.open_file(tmp_path / "saved.blend").rig).plants == edited

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.contact.feet.gait import FOOT
 from ...core.steps import Steps, finish
 from ...errors import PosewrightError
 from ...scene import actions, settings, timing
@@ -29,7 +30,7 @@ def find_plants(
 ) -> Steps[PlantsReport]:
     """Find the active action's plants, and store them in place of any there were."""
     found = yield from study(rig, feet, floor, sensitivity, None)
-    found.store(found.gait, found.plants)
+    found.store(found.gait)
     return dataclasses.replace(_report(rig), notes=found.notes())
 
 
@@ -47,7 +48,8 @@ def add_plant(
     if feet[0].name not in _listed_feet(rig):
         add_foot(rig, feet[0].name)
     clip, joints = stored.clip_to_edit(rig), gait.joints[0, 0]
-    stored.store_plant(clip, plant, joints, joints[2:, 2] - gait.soles[0, 0])
+    for one in plant.parts:
+        stored.store_plant(clip, one, stored.footprint(one.part, joints, joints[FOOT, 2] - gait.soles[0, 0]))
     clip.active_index = len(clip.plants) - 1
     return _report(rig)
 
@@ -95,7 +97,7 @@ def _listed_feet(rig: bpy.types.Object) -> list[str]:
 
 
 def _choose_feet(rig: bpy.types.Object, names: list[str]) -> PlantsReport:
-    stored.store_feet(rig, dict.fromkeys(names))
+    stored.store_feet(rig, list(dict.fromkeys(names)))
     options = settings.editable(rig).feet
     options.find_feet, options.active_index = False, max(len(options.feet) - 1, 0)
     return _report(rig)

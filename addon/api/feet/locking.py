@@ -44,6 +44,7 @@ def lock_feet(
     """
     if blend is not None and not blend >= 0:
         raise PosewrightError(f"The blend is {blend} frames. Give zero or more.")
+    is_given = plants is not None
     if plants is not None and feet is None:
         feet = list(dict.fromkeys(plant.foot for plant in plants)) or None
     if plants is None and rig is not None:
@@ -75,7 +76,8 @@ def lock_feet(
         )
         report.action, report.hips_moved = clip.name, float(length(correction.hips).max())
         report.notes += _shortfalls(report, whole=frames is None)
-    found.store(after, report.plants if plants is None else plants)
+    if not is_given:
+        found.store(after)
     return report
 
 

@@ -18,7 +18,7 @@ from ...scene.feet.finding import Foot
 from ...scene.feet.stored import Plant
 from ...scene.motion import Motion
 from ...scene.rig import require_armature
-from ...scene.settings.feet import signature
+from ...scene.settings.feet import plants_of, signature
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -27,8 +27,10 @@ class Study:
     motion: Motion
     gait: Gait
     survey: Survey
-    is_edited: bool
-    """Whether the plants are the animator's own."""
+    given: Sequence[Plant] | None
+    """The animator's own plants, if they took the place of those found."""
+    footprints: dict[Plant, stored.Footprint]
+    """As they were stored."""
 
     @property
     def plants(self) -> list[Plant]:
@@ -40,27 +42,33 @@ class Study:
                 "This is an in-place cycle, whose feet slide on purpose, so no foot is planted. "
                 "Give it root motion, or add plants by hand."
             ]
-        if self.survey.held.any():
-            return []
+        strays = {p.foot for p in self.given or () if stored.index_of(p.foot, self.feet) is None}
+        if strays or self.survey.held.any():
+            return [f"'{name}' has plants, but is not among the feet." for name in sorted(strays)]
         return [
             "No foot is ever planted in this clip. Raise the sensitivity, or add plants by hand."
         ]
 
-    def store(self, gait: Gait, plants: Sequence[Plant]) -> None:
+    def store(self, gait: Gait) -> None:
         """Show the guesses on the active action, with footprints where `gait` has the feet."""
-        obj, frames = self.motion.rig.obj, self.motion.frames
+        obj = self.motion.rig.obj
         if stored.chosen_feet(obj) is None:
             stored.store_feet(obj, [foot.name for foot in self.feet])
         clip = stored.clip_to_edit(obj)
         clip.plants.clear()
-        for plant in plants:
-            foot = stored.index_of(plant.foot, self.feet) or 0
-            row = int(np.clip((plant.first + plant.last) / 2 - frames[0], 0, len(frames) - 1))
-            stored.store_plant(
-                clip, plant, gait.joints[row, foot], self.survey.ground.clearances[foot]
-            )
-        clip.floor, clip.active_index = self.survey.floor, 0
-        clip.as_found = "" if self.is_edited else signature(clip)
+        for plant in self.plants if self.given is None else self.given:
+            stored.store_plant(clip, plant, self._footprint(plant, gait))
+        clip.floor = self.survey.floor
+        clip.active_index = max(min(clip.active_index, len(clip.plants) - 1), 0)
+        clip.as_found = signature(clip) if self.given is None else ""
+
+    def _footprint(self, plant: Plant, gait: Gait) -> stored.Footprint:
+        foot = stored.index_of(plant.foot, self.feet)
+        if foot is None:
+            return self.footprints[plant]
+        middle = (plant.first + plant.last) // 2 - int(self.motion.frames[0])
+        row = min(max(middle, 0), len(gait) - 1)
+        return stored.footprint(plant.part, gait.joints[row, foot], self.survey.ground.clearances[foot])
 
 
 def study(
@@ -100,7 +108,7 @@ def study(
         held=None if plants is None else stored.to_held(plants, found, gait, times),
         sensitivity=sensitivity,
     )
-    return Study(found, motion, gait, result, plants is not None)
+    return Study(found, motion, gait, result, plants, stored.footprints(plants_of(rig)))
 
 
 def _require_upright(rig: bpy.types.Object, gait: Gait) -> None:

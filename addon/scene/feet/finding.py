@@ -42,6 +42,8 @@ class Foot:
     toe: str | None
     joints: tuple[Joint, ...]
     """Hip, knee, heel, toe and tip, as far as it has them."""
+    chosen_as: tuple[str, ...] = ()
+    """The bones that were named to mean this foot, such as its toe or its IK control."""
 
     @property
     def is_knee(self) -> bool:
@@ -60,10 +62,12 @@ def find_feet(
     anatomy = Anatomy(whole.names, whole.parents, *_rest_points(whole, np.eye(4)))
     named = anatomy.named_limbs()
     if chosen is not None:
-        bones = channels.choose_bones(obj, chosen)
-        feet = [_chosen_foot(obj, anatomy, named, whole.index[bone.name]) for bone in bones]
-        # A glob such as *Foot* also matches the toes, which their foot stands for.
-        feet = list({(foot.lower, foot.is_knee): foot for foot in feet[::-1]}.values())[::-1]
+        names = [bone.name for bone in channels.choose_bones(obj, chosen)]
+        meant = {name: _chosen_foot(obj, anatomy, named, whole.index[name]) for name in names}
+        feet = [
+            dataclasses.replace(foot, chosen_as=tuple(n for n in names if meant[n] == foot))
+            for foot in dict.fromkeys(meant.values())
+        ]
     elif any(limb.kind == "leg" for limb in named):
         feet = [_foot(anatomy, limb) for limb in _distinct(obj, anatomy, named)]
     else:

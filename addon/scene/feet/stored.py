@@ -17,6 +17,9 @@ from .finding import Foot
 
 PARTS = tuple(identifier for identifier, *_ in stored_feet.PARTS)
 
+Footprint = tuple[tuple[float, ...], tuple[float, ...]]
+"""Where it is, and the level vector from heel to toe."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Plant:
@@ -38,8 +41,9 @@ class Plant:
             )
 
     @property
-    def parts(self) -> tuple[str, ...]:
-        return PARTS if self.part == "BOTH" else (self.part,)
+    def parts(self) -> list["Plant"]:
+        """Its heel and its toe apart."""
+        return [dataclasses.replace(self, part=p) for p in PARTS if self.part in (p, "BOTH")]
 
 
 def to_plants(held: Bools, feet: Sequence[Foot], frames: Floats) -> list[Plant]:
@@ -57,17 +61,14 @@ def to_held(plants: Iterable[Plant], feet: Sequence[Foot], gait: Gait, frames: F
     for plant in plants:
         if (foot := index_of(plant.foot, feet)) is not None:
             steps = (frames[:-1] >= plant.first) & (frames[1:] <= plant.last)
-            for part in plant.parts:
-                held[steps, foot, PARTS.index(part) if gait.has_toe[foot] else 0] = True
+            for one in plant.parts:
+                held[steps, foot, PARTS.index(one.part) if gait.has_toe[foot] else 0] = True
     return held
 
 
 def index_of(name: str, feet: Sequence[Foot]) -> int | None:
-    for names_of in (lambda foot: [foot.name], lambda foot: [b for b, _ in foot.joints[HEEL:]]):
-        for index, foot in enumerate(feet):
-            if name in names_of(foot):
-                return index
-    return None
+    known_as = [(foot.name, *foot.chosen_as, None if foot.is_knee else foot.toe) for foot in feet]
+    return next((index for index, names in enumerate(known_as) if name in names), None)
 
 
 def chosen_feet(obj: bpy.types.Object) -> list[str] | None:
@@ -84,14 +85,31 @@ def edited_plants(obj: bpy.types.Object) -> list[Plant] | None:
 
 
 def read_plants(clip: Any) -> list[Plant]:
-    return [Plant(item.foot.bone, item.first, item.last, item.part) for item in clip.plants]
+    return list(footprints(clip))
 
 
-def store_feet(obj: bpy.types.Object, names: Iterable[str]) -> None:
+def footprints(clip: Any) -> dict[Plant, Footprint]:
+    """A plant that was trimmed to nothing is left out."""
+    return {
+        Plant(item.foot.bone, item.first, item.last, item.part): (item.location[:], item.heading[:])
+        for item in (clip.plants if clip else ())
+        if item.first < item.last
+    }
+
+
+def footprint(part: str, joints: Floats, clearances: Floats) -> Footprint:
+    """Under a foot whose `joints` (5, 3) stand `clearances` (3,) over the ground."""
+    index = PARTS.index(part)
+    location = joints[HEEL + index] - (0, 0, clearances[index])
+    return tuple(location), tuple((joints[TOE] - joints[HEEL]) * (1, 1, 0))
+
+
+def store_feet(obj: bpy.types.Object, names: list[str]) -> None:
     stored = settings.editable(obj).feet
-    stored.feet.clear()
-    for name in names:
-        stored.feet.add().foot.bone = name
+    if [item.foot.bone for item in stored.feet] != names:
+        stored.feet.clear()
+        for name in names:
+            stored.feet.add().foot.bone = name
 
 
 def clip_to_edit(obj: bpy.types.Object) -> Any:
@@ -104,11 +122,8 @@ def clip_to_edit(obj: bpy.types.Object) -> Any:
     return clip
 
 
-def store_plant(clip: Any, plant: Plant, points: Floats, clearances: Floats) -> None:
-    """`points` (5, 3) are the foot's joints midway through the plant, for its footprint."""
-    for part in plant.parts:
-        item, index = clip.plants.add(), PARTS.index(part)
-        item.foot.bone, item.part = plant.foot, part
-        item.first, item.last = plant.first, plant.last
-        item.location = points[HEEL + index] - (0, 0, clearances[index])
-        item.heading = (points[TOE] - points[HEEL]) * (1, 1, 0)
+def store_plant(clip: Any, plant: Plant, mark: Footprint) -> None:
+    item = clip.plants.add()
+    item.foot.bone, item.part = plant.foot, plant.part
+    item.first, item.last = plant.first, plant.last
+    item.location, item.heading = mark
