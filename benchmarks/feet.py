@@ -19,7 +19,7 @@ from posewright.core.contact.feet.survey import RestStance, survey
 from posewright.scene import baking, sampling, timing
 from posewright.scene.motion import Changes
 
-from .harness import Job, Row, markdown_table, timed
+from .harness import Job, Row, markdown_table, open_clip, timed
 from .harness.jobs import DATA
 
 LONG_CLIP = "cmu_climb_hang_swing_long_01_03.bvh"
@@ -58,7 +58,7 @@ class Verdict:
 
 def judge(name: str, travel: float) -> Verdict:
     """Lock a real clip whose root travel is scaled by `travel`."""
-    rig: Any = api.open_file(DATA / name).rig
+    rig = open_clip(name)
     if "z_up" in name:
         rig.rotation_euler.x -= math.pi / 2
     frames, fps = timing.frames_of(rig), timing.frame_rate(rig)
@@ -186,7 +186,7 @@ def _outcomes(name: str) -> str:
     before, after = (
         sum(getattr(r, f"slide_{when}") for r in reports) for when in ("before", "after")
     )
-    slide = f"; slide {before:.3g} to {after:.2f}" if "locked" in counts else ""
+    slide = f"; slide {before:.3g} to {after:.3f}" if before > 0.001 else ""
     return ", ".join(f"{count} {kind}" for kind, count in counts.items()) + slide or "No animation"
 
 

@@ -61,7 +61,10 @@ def ankles(rig, frames):
 def drifting_leg():
     """It lands on frame 10, drifts 40 mm and lifts on frame 20."""
     away = {f: max(10 - f, f - 20, 0) for f in range(1, 31)}
-    path = {f: (0.9, 0.004 * (np.clip(f, 10, 20) - 15) + 0.03 * np.sign(f - 15) * n, 0.02 * n) for f, n in away.items()}
+    path = {
+        f: (0.9, 0.004 * (np.clip(f, 10, 20) - 15) + 0.03 * np.sign(f - 15) * n, 0.02 * n)
+        for f, n in away.items()
+    }
     return keyed_leg(path)
 
 
@@ -118,7 +121,9 @@ def test_a_sliding_walk_is_locked_and_stays_a_cycle(slide):
     assert knee_bends(after).min() > 0
     speeds = [np.abs(np.diff(knee_bends(joints), axis=0)).max() for joints in (before, after)]
     assert speeds[1] < 1.2 * speeds[0]
-    changed = {path for (path, i), keys in rigs.fingerprint(rig).items() if keys != original.get((path, i))}
+    changed = {
+        path for (path, i), keys in rigs.fingerprint(rig).items() if keys != original.get((path, i))
+    }
     assert {path.split('"')[1] for path in changed} <= {"hips", *JOINTS}
     assert rigs.fingerprint(rig, bpy.data.actions["Walk"]) == original
 
@@ -219,7 +224,9 @@ def test_feet_on_ik_are_locked_through_their_controls(feet):
     original = rigs.fingerprint(rig)
     api.lock_feet(rig, feet=feet)
     assert walk_drift(heads(rig)) < 5e-4
-    changed = {path for (path, i), keys in rigs.fingerprint(rig).items() if keys != original.get((path, i))}
+    changed = {
+        path for (path, i), keys in rigs.fingerprint(rig).items() if keys != original.get((path, i))
+    }
     assert not any("shin" in path or "thigh" in path for path in changed)
 
 
@@ -237,7 +244,9 @@ def test_feet_that_cannot_follow_are_left_alone_with_a_reason():
 def test_edited_plants_are_kept_to_and_survive_a_rename():
     rig = walker()
     before, plants = heads(rig), api.find_plants(rig).plants
-    assert {(plant.foot, plant.part) for plant in plants} == {(f"foot.{side}", part) for side in "LR" for part in ("HEEL", "TOE")}
+    assert {(plant.foot, plant.part) for plant in plants} == {
+        (f"foot.{side}", part) for side in "LR" for part in ("HEEL", "TOE")
+    }
     for _ in plants:
         api.remove_plant(rig, 0)
     api.add_plant(rig, "toe.L", (20, 30))
@@ -245,7 +254,9 @@ def test_edited_plants_are_kept_to_and_survive_a_rename():
         api.trim_plant(rig, index, (28, 34))
     rig.data.bones["foot.L"].name = 'paw "L"'
     report = api.lock_feet(rig)
-    assert [(plant.foot, plant.first, plant.last) for plant in report.plants] == [('paw "L"', 28, 34)] * 2
+    assert [(plant.foot, plant.first, plant.last) for plant in report.plants] == [
+        ('paw "L"', 28, 34)
+    ] * 2
     after = heads(rig, bones=[name.replace("foot.L", 'paw "L"') for name in JOINTS])
     assert drift(after[FLAT_LEFT, 2:4]) < 2e-4
     assert np.allclose(after[:, 4:], before[:, 4:], atol=1e-5)
@@ -270,7 +281,9 @@ def test_a_clip_with_no_contact_says_so():
     assert "No foot is ever planted" in report.notes[0]
 
 
-@pytest.mark.parametrize(("axis", "turn", "remedy"), [(0, 90, "-90 degrees about X"), (1, -90, "90 degrees about Y")])
+@pytest.mark.parametrize(
+    ("axis", "turn", "remedy"), [(0, 90, "-90 degrees about X"), (1, -90, "90 degrees about Y")]
+)
 def test_a_clip_on_its_side_is_refused_with_the_turn_that_it_needs(axis, turn, remedy):
     rig = walker()
     rig.rotation_euler[axis] = np.radians(turn)
@@ -316,5 +329,7 @@ def test_the_operator_and_the_command_lock_feet(addon, tmp_path):
     assert bpy.ops.posewright.lock_feet() == {"FINISHED"}
     assert walk_drift(heads(rig)) < 2e-4
     output = tmp_path / "locked.blend"
-    run_command("lock-feet", tmp_path / "walk.blend", "-o", output, "--feet", "foot.*", "--floor", "0")
+    run_command(
+        "lock-feet", tmp_path / "walk.blend", "-o", output, "--feet", "foot.*", "--floor", "0"
+    )
     assert walk_drift(heads(api.open_file(output).rig)) < 2e-4

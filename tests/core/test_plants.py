@@ -31,7 +31,9 @@ def walk(fps=30, slip=0.1, stair=0.0, seconds=3.3, hip=0.93, noise=0.0):
     swing = np.clip((phase % 1 - 0.6) / 0.4, 0, 1)
     steps = phase // 1 + swing**2 * (3 - 2 * swing) - (0, 0.5)
     sides = np.broadcast_to((0.1, -0.1), phase.shape)
-    heels = np.stack([sides, -0.8 * (steps + 0.3), 0.06 + 0.1 * np.sin(np.pi * swing) + stair * steps], -1)
+    heels = np.stack(
+        [sides, -0.8 * (steps + 0.3), 0.06 + 0.1 * np.sin(np.pi * swing) + stair * steps], -1
+    )
     hips = np.stack([sides, -0.8 * time + 0 * sides, hip + stair * (time - 0.6) + 0 * sides], -1)
     shift = slip * time[..., None] * (0, -0.8, 0)
     heels += np.random.default_rng(1).normal(size=heels.shape) * noise
@@ -84,7 +86,11 @@ def test_feet_on_stairs_are_planted_at_their_own_heights():
 
 
 def test_a_foot_held_in_the_air_is_not_planted():
-    hips = np.array([[0.1, 0, 0.9], [-0.1, 0, 0.9]]) + np.linspace(0, 0.1, 60)[:, None, None] * (1, 0, 0)
+    hips = np.array([[0.1, 0, 0.9], [-0.1, 0, 0.9]]) + np.linspace(0, 0.1, 60)[:, None, None] * (
+        1,
+        0,
+        0,
+    )
     heels = np.stack([np.tile((0.1, 0, 0.06), (60, 1)), hips[:, 1] + (0, -0.3, -0.4)], axis=1)
     held = survey(gait_of(hips, heels, heels + FOOT, 30), RestStance()).held
     assert held[:, 0].all()

@@ -49,7 +49,9 @@ def add_plant(
         add_foot(rig, feet[0].name)
     clip, joints = stored.clip_to_edit(rig), gait.joints[0, 0]
     for one in plant.parts:
-        stored.store_plant(clip, one, stored.footprint(one.part, joints, joints[FOOT, 2] - gait.soles[0, 0]))
+        stored.store_plant(
+            clip, one, stored.footprint(one.part, joints, joints[FOOT, 2] - gait.soles[0, 0])
+        )
     clip.active_index = len(clip.plants) - 1
     return _report(rig)
 

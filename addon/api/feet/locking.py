@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from ...core.arrays import Bools, Floats
+from ...core.arrays import Bools
 from ...core.contact.feet import lock as locks
 from ...core.contact.feet.gait import Gait
 from ...core.contact.feet.signals import ease, length, on_frames
@@ -53,32 +53,37 @@ def lock_feet(
     options = settings.stored(rig).feet
     blend = options.blend if blend is None and options.use_blend else blend
 
-    inside = _inside(found, frames)
-    correction = _correction(found, inside, blend)
-    changed = np.flatnonzero(correction.sizes(found.gait.leg) > 0)
-    changes, played = Changes(), found.motion
-    if len(changed):
-        planted = on_frames(found.survey.held.any(axis=-1)) & inside[:, None]
-        moving = move_feet(found.motion, found.feet, found.gait, correction, planted, _fade(found, blend))
-        changes, played = yield from span(moving, 0.45, 1)
-    after = finding.gait_of(found.feet, played)
-
-    report = _report(found, after, inside)
-    if not changes:
-        report.notes += ["The feet neither slide nor sink."] if report.plants else []
-    elif reason := _no_better(report):
-        report, after = _report(found, found.gait, inside), found.gait
-        report.notes.append(reason)
-    else:
-        rows = slice(changed[0], changed[-1] + 1)
-        clip = baking.bake(
-            rig, found.motion.frames[rows], _rows(changes, rows), "Locked", overwrite=overwrite
-        )
-        report.action, report.hips_moved = clip.name, float(length(correction.hips).max())
-        report.notes += _shortfalls(report, whole=frames is None)
+    report, after = yield from span(_lock(found, _inside(found, frames), blend, overwrite), 0.45, 1)
     if not is_given:
         found.store(after)
     return report
+
+
+def _lock(
+    found: Study, inside: Bools, blend: int | None, overwrite: bool
+) -> Steps[tuple[FeetReport, Gait]]:
+    """Key the correction if it makes the clip better. Also returns the gait that then plays."""
+    motion, gait = found.motion, found.gait
+    correction = _correction(found, inside, blend)
+    planted = on_frames(found.survey.held.any(axis=-1)) & inside[:, None]
+    changed = np.flatnonzero(correction.sizes(gait.leg))
+    changes, after = Changes(), gait
+    if len(changed):
+        moving = move_feet(motion, found.feet, gait, correction, planted, _fade(found, blend))
+        changes, played = yield from moving
+        after = finding.gait_of(found.feet, played)
+
+    report = _report(found, after, inside)
+    if not (changes and _is_better(report)):
+        report = _report(found, gait, inside)
+        report.notes += _why_left_alone(report)
+        return report, gait
+    rows = slice(changed[0], changed[-1] + 1)
+    changes = _rows(changes, rows)
+    clip = baking.bake(motion.rig.obj, motion.frames[rows], changes, "Locked", overwrite=overwrite)
+    report.action, report.hips_moved = clip.name, float(length(correction.hips).max())
+    report.notes += _shortfalls(report, whole=bool(inside.all()))
+    return report, after
 
 
 def _inside(found: Study, frames: timing.FrameRange | None) -> Bools:
@@ -126,21 +131,24 @@ def _report(found: Study, after: Gait, inside: Bools) -> FeetReport:
     )
 
 
-def _no_better(report: FeetReport) -> str | None:
-    slack = _UNNOTICEABLE * report.leg_length
+def _is_better(report: FeetReport) -> bool:
     gains = [
         gain
         for foot in report.feet
         for gain in (foot.slide_before - foot.slide_after, foot.depth_before - foot.depth_after)
     ]
-    if min(gains) > -_NOTEWORTHY * report.leg_length and sum(gains) > slack:
-        return None
-    if max(max(foot.slide_before, foot.depth_before) for foot in report.feet) < 10 * slack:
-        return "The feet neither slide nor sink."
-    return (
+    leg = report.leg_length
+    return min(gains) > -_NOTEWORTHY * leg and sum(gains) > _UNNOTICEABLE * leg
+
+
+def _why_left_alone(report: FeetReport) -> list[str]:
+    worst = max(max(foot.slide_before, foot.depth_before) for foot in report.feet)
+    if worst < _NOTEWORTHY * report.leg_length:
+        return ["The feet neither slide nor sink."] if report.plants else []
+    return [
         "The rig's constraints or limits keep the feet from following, so locking would not help. "
         "Bake the rig to plain keys first, or choose other feet."
-    )
+    ]
 
 
 def _shortfalls(report: FeetReport, *, whole: bool) -> list[str]:

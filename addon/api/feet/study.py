@@ -68,7 +68,9 @@ class Study:
             return self.footprints[plant]
         middle = (plant.first + plant.last) // 2 - int(self.motion.frames[0])
         row = min(max(middle, 0), len(gait) - 1)
-        return stored.footprint(plant.part, gait.joints[row, foot], self.survey.ground.clearances[foot])
+        return stored.footprint(
+            plant.part, gait.joints[row, foot], self.survey.ground.clearances[foot]
+        )
 
 
 def study(

@@ -8,7 +8,6 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.contact.feet.gait import HIP, KNEE
 from ...errors import PosewrightError
 from .. import actions, channels, sampling
 from ..lineage import Lineage
@@ -71,31 +70,23 @@ class Wiring:
 
     def hips(self, feet: Sequence[Foot]) -> list[str]:
         """What moves the body but not a root on the floor: one bone, or else one for each leg."""
-        lines = [
-            self.carriers(self._ancestors(foot.upper)[0])
-            if self._ancestors(foot.upper)
-            else [foot.upper]
-            for foot in feet
-        ]
-        lines = [[bone for bone in line if self._can_move(bone)] for line in lines]
+        lines = [self._movable_above(foot.upper) for foot in feet]
         shared = [bone for bone in lines[0] if all(bone in line for line in lines)]
-        hip, knee = (
-            np.mean([self._bone(foot.joints[joint][0]).bone.head_local for foot in feet], axis=0)
-            for joint in (HIP, KNEE)
-        )
+        hip = np.mean([self._rest_head(foot.upper) for foot in feet], axis=0)
+        thigh = np.mean([self._rest_head(foot.lower) for foot in feet], axis=0) - hip
+        found = []
+        for line in filter(None, [shared] if shared else lines):
+            over_knees = [b for b in line if (self._rest_head(b) - hip - thigh) @ thigh < 0]
+            found.append(over_knees[-1] if over_knees else line[0])
+        return list(dict.fromkeys(found))
 
-        def highest_in_body(line: list[str]) -> str:
-            drops = [
-                (np.array(self._bone(bone).bone.head_local) - hip) @ (knee - hip) for bone in line
-            ]
-            in_body = [
-                b for b, drop in zip(line, drops, strict=True) if drop < ((knee - hip) ** 2).sum()
-            ]
-            return in_body[-1] if in_body else line[0]
+    def _movable_above(self, upper: str) -> list[str]:
+        """Lowest first. A thigh with no parent carries itself."""
+        parent = self._bone(upper).parent
+        return list(filter(self._can_move, self.carriers(parent.name) if parent else [upper]))
 
-        return list(
-            dict.fromkeys(highest_in_body(line) for line in ([shared] if shared else lines) if line)
-        )
+    def _rest_head(self, name: str) -> Floats:
+        return np.array(self._bone(name).bone.head_local, dtype=np.float64)
 
     def _sources(self, bone: str, seen: tuple[str, ...] = ()) -> list[str]:
         """The bones whose rotation shows in this one on some frame."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -39,10 +40,9 @@ def move_feet(
     """
     wiring = Wiring(motion.rig.obj, motion.frames)
     poser = _Poser(motion, wiring, wiring.hips(feet), correction.hips, gait.leg, blend)
-    targets = [
-        _Target(foot, gait.joints[:, i], *(part[:, i] for part in correction.parts()[1:]), planted[:, i])
-        for i, foot in enumerate(feet)
-    ]
+    tracks = (gait.joints, correction.ankles, correction.feet, correction.toes, planted)
+    by_foot: list[Any] = [track.swapaxes(0, 1) for track in tracks]
+    targets = [_Target(*own) for own in zip(feet, *by_foot, strict=True)]
     kneeling = {target.foot.lower: target for target in targets if target.foot.is_knee}
     limbs = kneeling | {target.foot.lower: target for target in targets if not target.foot.is_knee}
     for lower, target in limbs.items():
@@ -71,7 +71,13 @@ class _Poser:
     """Turns changes in the world into channel values."""
 
     def __init__(
-        self, motion: Motion, wiring: Wiring, hips: list[str], hips_shift: Floats, leg: float, blend: int
+        self,
+        motion: Motion,
+        wiring: Wiring,
+        hips: list[str],
+        hips_shift: Floats,
+        leg: float,
+        blend: int,
     ) -> None:
         self._motion, self._wiring, self._leg, self._blend = motion, wiring, leg, blend
         self._hips, self._hips_shift = hips, hips_shift
@@ -100,7 +106,9 @@ class _Poser:
         thigh, shin = self._head(chain.lower) - hip, ankle - self._head(chain.lower)
         shift = target.shift - carried
         hinge = self._hinge(chain, target, thigh, shin)
-        turns = knees.leg_turns(thigh, shin, thigh + shin + shift, hinge, target.planted, self._blend)
+        turns = knees.leg_turns(
+            thigh, shin, thigh + shin + shift, hinge, target.planted, self._blend
+        )
         moved = length(shift) > 0
         if knee is not None:
             weight = ease(np.ones((len(shift), 1)), knee.planted, self._blend)[:, 0]
@@ -115,7 +123,9 @@ class _Poser:
             self._turn(chain.end, turn, lower)
             orientation = quaternion.multiply(turn, quaternion.from_matrix(self._axes(chain.end)))
         if any(bone in self.changes.rotations for bone in chain.bones):
-            reached = hip + carried + quaternion.rotate(upper, thigh) + quaternion.rotate(lower, shin)
+            reached = (
+                hip + carried + quaternion.rotate(upper, thigh) + quaternion.rotate(lower, shin)
+            )
             on_shin = transforms.turn(self._axes(chain.lower).swapaxes(1, 2), shin)
             self.legs.append(Leg(chain, reached, on_shin, orientation))
 
@@ -141,7 +151,9 @@ class _Poser:
         if np.abs(turn[:, 1:]).max() > _ROUNDING:
             own_axis = transforms.turn(self._axes(bone).swapaxes(1, 2), turn[:, 1:])
             own = np.column_stack([turn[:, 0], own_axis])
-            self.changes.rotations[bone] = quaternion.multiply(self._motion.rotations[:, index], own)
+            self.changes.rotations[bone] = quaternion.multiply(
+                self._motion.rotations[:, index], own
+            )
 
     def _shift(self, bone: str, shift: Floats) -> None:
         motion, index = self._motion, self._motion.rig.index[bone]

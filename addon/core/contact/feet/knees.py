@@ -20,7 +20,9 @@ def bends(thigh: Floats, shin: Floats) -> Floats:
     return quaternion.to_rotvec(quaternion.between_vectors(thigh, shin))
 
 
-def leg_turns(thigh: Floats, shin: Floats, reach: Floats, hinge: Floats, planted: Bools, blend: int) -> tuple[Floats, Floats]:
+def leg_turns(
+    thigh: Floats, shin: Floats, reach: Floats, hinge: Floats, planted: Bools, blend: int
+) -> tuple[Floats, Floats]:
     """World turns of thigh and shin, as quaternions, that make their vectors add up to `reach`.
 
     `hinge` is the axis about which the knee bends when nothing else says. Where the foot is not

@@ -63,12 +63,14 @@ def fit_legs(gait: Gait, ankles: Floats, planted: Bools) -> tuple[Floats, Floats
         bend = _bend(gait, np.minimum(length(legs), furthest))
         calm = _no_steeper(bend, speed)
         touched = (ankles != gait.joints[:, :, HEEL]).any(axis=-1) | shift.any(axis=-1)[:, None]
-        furthest = np.where(touched & (calm > bend + 1e-9), np.minimum(_span(gait, calm), furthest), furthest)
+        furthest = np.where(
+            touched & (calm > bend + 1e-9), np.minimum(_span(gait, calm), furthest), furthest
+        )
         more = _give_way(gait, legs, planted, furthest, 1)
         shift += more
         if np.abs(more).max() < _SETTLED * gait.leg:
             break
-    for knee in np.flatnonzero(gait.segments[0, :, 1] == 0):
+    for knee in np.flatnonzero(gait.segments[0, :, 1] == 0).tolist():
         shift += _onto_thigh(gait, ankles[:, knee] - hips[:, knee] - shift, knee, planted[:, knee])
     legs = ankles - hips - shift[:, None]
     excess = np.maximum(length(legs) - furthest, 0.0) * ~planted
