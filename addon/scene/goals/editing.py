@@ -16,12 +16,12 @@ from .stored import Goal
 _STRAIGHT = 1e-3
 
 
-def store_goal(bone: Any, target: Place | None, pole: Place | None = None, **values: Any) -> None:
+def store_goal(bone: Any, target: Place | None, pole: Place | None = None, influence: float = 1.0, **values: Any) -> None:
     """Give `bone` a new goal, in place of any that it has."""
     actions.require_editable(bone.id_data)
     settings.editable(bone.id_data)
     bone.property_unset("posewright_goal")
-    bone.posewright_has_goal = True
+    bone.posewright_has_goal, bone.posewright_influence = True, influence
     stored = bone.posewright_goal
     for name, value in values.items():
         setattr(stored, name, value)

@@ -106,7 +106,7 @@ def _outside_places(plan: GoalPlan) -> list[Place]:
 
 
 def _paths(plan: GoalPlan) -> list[str]:
-    return [path for goal in plan.goals for path in goal.paths.values()]
+    return [path for goal in plan.goals for path in (*goal.influences, goal.pole_angle) if path]
 
 
 def _targets(plan: GoalPlan, inputs: Inputs, now: Motion) -> dict[Place, Floats]:
@@ -128,8 +128,7 @@ def _targets(plan: GoalPlan, inputs: Inputs, now: Motion) -> dict[Place, Floats]
 
 
 def _influence(goal: Goal, inputs: Inputs) -> Floats:
-    paths = [path for name, path in goal.paths.items() if name.endswith("influence")]
-    influence = np.prod([inputs.values[path] for path in paths], axis=0)
+    influence = np.prod([inputs.values[path] for path in goal.influences], axis=0)
     if np.isnan(influence).any():
         raise PosewrightError(
             f"The influence of the goal on '{goal.bone}' is not a number. Fix it."
@@ -140,10 +139,8 @@ def _influence(goal: Goal, inputs: Inputs) -> Floats:
 def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs) -> Iterator[ik.Goal]:
     target, influence = places[goal.target], _influence(goal, inputs)
     at = target[:, :3, 3]
-    values = {name: inputs.values[path] for name, path in goal.paths.items()}
     if goal.kind in PLACING:
-        softness = np.maximum(values["softness"], 0.0)
-        yield ik.Position(goal.bone, at, along=goal.along, softness=softness, influence=influence)
+        yield ik.Position(goal.bone, at, along=goal.along, softness=goal.softness, influence=influence)
     if goal.kind in TURNING:
         if not transforms.determinant(target[:, :3, :3]).all():
             raise PosewrightError(
@@ -165,7 +162,7 @@ def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs) -> Iter
             goal.bone,
             places[goal.pole][:, :3, 3],
             along=goal.along,
-            angle=values.get("pole_angle"),
+            angle=inputs.values[goal.pole_angle] if goal.pole_angle else None,
             influence=influence,
         )
 

@@ -28,9 +28,11 @@ class Goal:
     chain: tuple[str, ...]
     """The bones that may turn, tip first."""
     move_root: bool
-    constraint: str
-    paths: dict[str, str]
-    """The data paths of the numbers that may be animated."""
+    softness: float
+    influences: tuple[str, ...]
+    """The data paths of the numbers, perhaps animated, whose product is the influence."""
+    pole_angle: str | None
+    """Its data path, if there is one."""
     sources: frozenset[str]
     """The rig's bones that move the target or the pole."""
 
@@ -76,12 +78,13 @@ def read_goal(bone: Any, lineage: Lineage) -> Goal:
     chain = chain_of(
         lineage, bone.name, stored.kind, stored.point, stored.chain_length, stored.move_root
     )
-    names = ["influence", "softness", *(["pole_angle"] if pole and stored.use_pole_angle else [])]
-    paths = {name: channels.data_path(bone, "posewright_goal") + f".{name}" for name in names}
+    influences, pole_angle = [bone.path_from_id("posewright_influence")], None
+    if pole and stored.use_pole_angle:
+        pole_angle = f"{bone.path_from_id()}.posewright_goal.pole_angle"
     if constraint:
-        paths["constraint_influence"] = constraint.path_from_id("influence")
-        if "pole_angle" in paths and constraint.path_from_id("pole_angle") in lineage.changing:
-            paths["pole_angle"] = constraint.path_from_id("pole_angle")
+        influences.append(constraint.path_from_id("influence"))
+        if pole_angle and constraint.path_from_id("pole_angle") in lineage.changing:
+            pole_angle = constraint.path_from_id("pole_angle")
     return Goal(
         bone=bone.name,
         kind=stored.kind,
@@ -90,8 +93,9 @@ def read_goal(bone: Any, lineage: Lineage) -> Goal:
         pole=pole,
         chain=chain,
         move_root=stored.move_root or stored.kind == "BALANCE",
-        constraint=constraint.name if constraint else "",
-        paths=paths,
+        softness=stored.softness,
+        influences=tuple(influences),
+        pole_angle=pole_angle,
         sources=sources_of(lineage, bone.name, chain, target, pole),
     )
 

@@ -52,7 +52,7 @@ class PosewrightGoal(bpy.types.PropertyGroup):
         override=OVERRIDABLE,
     )
     pole_angle: FloatProperty(
-        name="Pole Angle", subtype="ANGLE", min=-math.pi, max=math.pi, override=OVERRIDABLE
+        name="Pole Angle", subtype="ANGLE", min=-math.pi, max=math.pi, options=set(), override=OVERRIDABLE
     )
     chain_length: IntProperty(
         name="Chain Length",
@@ -68,20 +68,12 @@ class PosewrightGoal(bpy.types.PropertyGroup):
         options=set(),
         override=OVERRIDABLE,
     )
-    influence: FloatProperty(
-        name="Influence",
-        description="How far the bone goes from its own animation to the target",
-        subtype="FACTOR",
-        default=1.0,
-        min=0.0,
-        max=1.0,
-        override=OVERRIDABLE,
-    )
     softness: FloatProperty(
         name="Softness",
         description="Over this last distance before full reach, the limb straightens gradually",
         subtype="DISTANCE",
         min=0.0,
+        options=set(),
         override=OVERRIDABLE,
     )
     constraint: StringProperty(
@@ -107,4 +99,14 @@ BONE_PROPERTIES = {
     # Reading a group creates it, so a flag says which bones have one.
     "posewright_has_goal": BoolProperty(options={"HIDDEN"}, override=OVERRIDABLE),
     "posewright_goal": PointerProperty(type=PosewrightGoal, override=OVERRIDABLE),
+    # Blender cannot key a property inside a group on a bone.
+    "posewright_influence": FloatProperty(
+        name="Influence",
+        description="How far the bone goes from its own animation to the target",
+        subtype="FACTOR",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        override=OVERRIDABLE,
+    ),
 }

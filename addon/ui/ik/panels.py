@@ -44,7 +44,7 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
             figures.append(format_length(context, miss.distance))
         if miss.degrees is not None:
             figures.append(f"{miss.degrees:.1f}°")
-        if miss.is_met or goal.influence == 1:
+        if miss.is_met or bone.posewright_influence == 1:
             icon = "CHECKMARK" if miss.is_met else "ERROR"
     elif goal.target.object is None:
         figures, icon = ["No target"], "ERROR"
@@ -79,7 +79,8 @@ class POSEWRIGHT_PT_ik_goal(ArmaturePanel):
 
     def draw(self, context: Any) -> None:
         layout = self.properties_layout()
-        goal = _active_goal_bone(context).posewright_goal
+        bone = _active_goal_bone(context)
+        goal = bone.posewright_goal
         is_placing = goal.kind in {"POSITION", "POSE"}
         layout.prop(goal, "kind")
         if is_placing:
@@ -99,7 +100,7 @@ class POSEWRIGHT_PT_ik_goal(ArmaturePanel):
         if is_placing:
             layout.prop(goal, "softness")
             layout.prop(goal, "move_root", text="Move Root")
-        layout.prop(goal, "influence")
+        layout.prop(bone, "posewright_influence")
 
 
 def _draw_reference(layout: Any, reference: Any, label: str) -> Any:
