@@ -63,12 +63,12 @@ def test_choosing_an_action_keeps_the_one_it_displaces(shot):
     assert "Walk" in bpy.data.actions
 
 
-def test_an_export_has_the_same_clips_with_the_chosen_one_fixed(shot):
-    first, second = shot.with_name("first.glb"), shot.with_name("second.glb")
+@pytest.mark.parametrize("ending", [".glb", ".fbx"])
+def test_an_export_has_the_same_clips_in_the_same_order(shot, ending):
+    first, second = (shot.with_name(name + ending) for name in ("first", "second"))
     api.save_file(first)
-    clips = api.open_file(first).clips
-    run_command("convert", first, "--to", "XYZ", "--action", "Run", "-o", second)
-    assert api.open_file(second).clips == clips == ["Walk", "Run"]
+    run_command("repair", first, "--action", "Run", "-o", second)
+    assert api.open_file(second).clips == api.open_file(first).clips == ["Walk", "Run"]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_the_page_lists_files_worst_first():
 def test_the_page_draws_risk_and_fetches_nothing():
     shown = Page([entry("a.bvh")])
     assert ("path", {"d": "M0 20V20h2V0h1V17h1V20z"}) in shown.tags
-    assert "0.25" in shown.texts
+    assert "0.2500" in shown.texts
     assert not any(tag == "script" or {"src", "href"} & set(more) for tag, more in shown.tags)
 
 

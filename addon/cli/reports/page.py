@@ -126,8 +126,7 @@ def _measures(measures: list[Measure]) -> Element:
 def _figure(value: float | None, unit: str) -> str:
     if value is None:
         return ""
-    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    return f"{number}\N{DEGREE SIGN}" if unit == "degrees" else number
+    return f"{value:,.3f}\N{DEGREE SIGN}" if unit == "degrees" else f"{value:,.4f}"
 
 
 def _risks(curves: list[RiskCurve]) -> Element:

@@ -35,14 +35,12 @@ def load(path: Path, bvh_up: str) -> None:
     _origins.clear()
     _origins[scene.session_uid] = origin
     if file_format is not blend:
-        _show_first_take(scene)
+        found = takes.find_takes()
+        origin.order = [take.name for take in found]
+        if found:
+            scene.frame_start, scene.frame_end = found[0].span()
+            scene.frame_current = scene.frame_start
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-
-
-def _show_first_take(scene: Any) -> None:
-    for take in takes.find_takes()[:1]:
-        first, last = take.span()
-        scene.frame_start, scene.frame_end, scene.frame_current = first, last, first
 
 
 def save(path: Path) -> list[str]:

@@ -112,7 +112,7 @@ def _animates(clip: Clip, owner: Any) -> bool:
 
 def write(path: Path, origin: Origin) -> list[str]:
     source = origin if isinstance(origin, FbxOrigin) else FbxOrigin(embeds_textures=True)
-    found = takes.takes_to_write()
+    found = takes.takes_to_write(origin.order)
     frames = [take.frames() for take in found]
     scene: Any = bpy.context.scene
     unit = source.centimetres_per_unit

@@ -71,7 +71,7 @@ def _rate(times: Floats, densest: Floats) -> float:
 
 
 def write(path: Path, origin: Origin) -> list[str]:
-    found = takes.takes_to_write()
+    found = takes.takes_to_write(origin.order)
     stance = origin.stance or temporary.Stance()
     stance.restore()
     from_gltf = isinstance(origin, GltfOrigin)

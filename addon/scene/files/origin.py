@@ -14,6 +14,8 @@ class Origin:
 
     stance: Stance | None = None
     """The pose that the file gives to channels without keys."""
+    order: list[str] = dataclasses.field(default_factory=list)
+    """The names of the imported clips. Programs that play a file often pick one by its index."""
 
 
 def run_operator(operator: Callable[..., Any], failure: str, **options: Any) -> None:

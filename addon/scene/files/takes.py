@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -95,15 +95,18 @@ def find_takes() -> list[Take]:
     return list(found.values())
 
 
-def takes_to_write() -> list[Take]:
-    """Like `find_takes`, but the actions that a .blend plays together make one take."""
+def takes_to_write(order: Sequence[str] = ()) -> list[Take]:
+    """Like `find_takes`, but the actions that a .blend plays together make one take.
+
+    Those named in `order` come last, in that order.
+    """
     found = find_takes()
     together = [take for take in found if _is_active_by_hand(take)]
     for take in together[1:]:
         if take.clips.keys().isdisjoint(together[0].clips):
             together[0].clips |= take.clips
             found.remove(take)
-    return found
+    return sorted(found, key=lambda take: order.index(take.name) if take.name in order else -1)
 
 
 def _is_active_by_hand(take: Take) -> bool:
