@@ -10,6 +10,9 @@ from ..errors import PosewrightError
 from . import channels, versions
 from .curves import CurveKey, plays
 
+CLIP_NAME = "posewright_clip"
+"""The property of an imported action that holds its name in the file, which importers change."""
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -87,14 +90,16 @@ def clips_in(action: bpy.types.Action) -> list[Clip]:
 
 def find_clip(obj: bpy.types.Object, action: bpy.types.Action | str) -> Clip:
     """The part of an action, given itself or by name, that suits `obj` best."""
+    own = [clip for user in (obj.animation_data, *nla_strips(obj)) if (clip := clip_of(user))]
+    if isinstance(action, str):
+        action = next((c.action for c in own if c.action.get(CLIP_NAME) == action), action)
     if isinstance(action, str):
         if action not in bpy.data.actions:
             known = ", ".join(f"'{name}'" for name in bpy.data.actions.keys()[:20]) or "none"
             raise PosewrightError(f"There is no action '{action}'. The file has: {known}.")
         action = bpy.data.actions[action]
-    for user in (obj.animation_data, *nla_strips(obj)):
-        clip = clip_of(user)
-        if clip and clip.action == action and clip.curves():
+    for clip in own:
+        if clip.action == action and clip.curves():
             return clip
     bones = {bone.name for bone in channels.pose_bones(obj)}
     clips = clips_in(action)

@@ -16,7 +16,7 @@ from ..chains import Chains, orientations
 from ..motion import Changes, Motion
 from ..sampling import Place
 from ..solving import ClipSolver, PoseSolver, Solved, Solver
-from . import editing
+from . import editing, poles
 from .stages import GoalPlan
 from .stored import PLACING, TURNING, Goal
 
@@ -88,7 +88,7 @@ def reach(
     outcomes = []
     for number, stage in enumerate(plan.stages):
         places = _targets(plan, inputs, solving.motion)
-        parts = [list(_core_goals(goal, places, inputs)) for goal in stage.goals]
+        parts = [list(_core_goals(goal, places, inputs, solving.motion)) for goal in stage.goals]
         steps = solving.solve(stage.skeleton, [core for part in parts for core in part])
         count = len(plan.stages)
         solved = yield from span(steps, number / count, (number + 1) / count)
@@ -136,7 +136,7 @@ def _influence(goal: Goal, inputs: Inputs) -> Floats:
     return np.clip(influence, 0.0, 1.0)
 
 
-def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs) -> Iterator[ik.Goal]:
+def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs, motion: Motion) -> Iterator[ik.Goal]:
     target, influence = places[goal.target], _influence(goal, inputs)
     at = target[:, :3, 3]
     if goal.kind in PLACING:
@@ -151,20 +151,16 @@ def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs) -> Iter
     if goal.kind == "AIM":
         yield ik.Aim(goal.bone, at, influence=influence)
     if goal.kind == "BALANCE":
-        motion = inputs.motion
         lengths = linear.length(motion.tails()[0] - motion.heads()[0])
         masses = {n: lengths[motion.rig.index[n]] for n in editing.weighty_bones(motion.rig.obj)}
         # Planted feet come first: balance is found with what freedom they leave.
         yield ik.Balance(at, masses=masses, influence=influence, priority=-1)
     if goal.pole:
-        yield ik.Pole(
-            goal.chain[-1],
-            goal.bone,
-            places[goal.pole][:, :3, 3],
-            along=goal.along,
-            angle=inputs.values[goal.pole_angle] if goal.pole_angle else None,
-            influence=influence,
-        )
+        pole, angle = places[goal.pole][:, :3, 3], None
+        if goal.pole_angle:
+            pole, angle = poles.in_bend_plane(goal, motion, at, pole, inputs.values[goal.pole_angle])
+        root = goal.chain[-1]
+        yield ik.Pole(root, goal.bone, pole, along=goal.along, angle=angle, influence=influence)
 
 
 def _outcome(goal: Goal, parts: dict[int, ik.Goal], solved: Solved) -> Outcome:
