@@ -145,7 +145,7 @@ class Problem:
         return Targets(np.stack(tails, axis=1), np.stack(rotations, axis=1))
 
     def solved(self, poses: Floats, targets: Targets, euler_box: bool = False) -> Bools:
-        """Whether each pose meets all its goals within the limits, read Blender's way or as a box."""
+        """Whether each pose meets its goals within the limits, read Blender's way or as a box."""
         reached = self.reached(poses)
         distances = np.linalg.norm(reached.positions - targets.positions, axis=-1)
         good = (distances <= POSITION_TOLERANCE * self.size).all(axis=1)

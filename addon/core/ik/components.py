@@ -75,7 +75,7 @@ def transform(q: Floats, translation: Floats | None = None) -> Floats:
     """The transforms that turn by `q` and then translate."""
     if translation is not None and translation.shape[1:] != q.shape[1:]:
         q = np.broadcast_to(q, (4, *np.broadcast_shapes(q.shape[1:], translation.shape[1:])))
-    matrices = (_MATRIX @ (q[:, None] * q).reshape(16, -1)).reshape(3, 4, *q.shape[1:])
+    matrices = (_MATRIX @ (q[:, None] * q).reshape(16, q[0].size)).reshape(3, 4, *q.shape[1:])
     if translation is not None:
         matrices[:, 3] = translation
     return matrices

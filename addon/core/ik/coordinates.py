@@ -16,7 +16,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..rotation import euler, quaternion
 from . import components, swings
-from .factors import Ball, Factor, Slide, Swing, Turn, beyond, factorise, middles
+from .factors import Ball, Factor, Slide, Swing, Tilt, Turn, beyond, factorise, middles
 from .joints import Joint
 from .swings import Swings
 
@@ -78,6 +78,10 @@ class Coordinates:
     def _plan_conversions(self) -> None:
         slots = {int(factor): slot for slot, factor in enumerate(self.turns)}
         self._kept = [(slots[f + 1], n) for n, f in enumerate(self.balls) if self._follows(f + 1)]
+        self._constants = np.array(
+            [f.rotation if isinstance(f, Tilt) else quaternion.IDENTITY for f in self.factors]
+        ).T[..., None]
+        self._tilts = np.flatnonzero([isinstance(factor, Tilt) for factor in self.factors])
         self._eulers: dict[str, tuple[Ints, Ints]] = {}
         for order in {factoring.order for factoring in self.factorings if factoring.order}:
             joints = np.flatnonzero([factoring.order == order for factoring in self.factorings])
@@ -88,7 +92,7 @@ class Coordinates:
         counts = np.array([len(factoring.factors) for factoring in self.factorings])
         self._outer_factors = [
             (joints, self.last_factors[joints] - depth)
-            for depth in (1, 2)
+            for depth in range(1, counts.max())
             if len(joints := np.flatnonzero(counts > depth))
         ]
 
@@ -111,6 +115,10 @@ class Coordinates:
         columns = np.empty((self.size, rotations.shape[-1]))
         angles, swing, balls, slides = self.parts(columns)
         slides[:] = moved
+        if len(self._tilts):
+            rotations, joints = rotations.copy(), self.owners[self._tilts[::2]]
+            axes = components.transform(self._constants[:, self._tilts[::2]])
+            rotations[1:, joints] = components.unrotate(axes, rotations[1:, joints])
         balls[:] = rotations.take(self.owners[self.balls], 1)
         turned = rotations.take(self.owners[self.turns], 1)
         angles[:] = 2.0 * np.arctan2((turned[1:] * self.turn_axes).sum(axis=0), turned[0])
@@ -157,8 +165,7 @@ class Coordinates:
         angles, swing, balls, _ = self.parts(columns)
         if len(self.free_balls) == len(self.factors):
             return balls.copy()
-        q = np.zeros((4, len(self.factors), columns.shape[1]))
-        q[0] = 1.0
+        q = self._constants.repeat(columns.shape[1], axis=2)
         q[:, self.turns] = components.turn(self.turn_axes, angles)
         if len(self.swung):
             q[0, self.swung], q[1::2, self.swung] = swings.scalar_part(swing), swing

@@ -8,7 +8,7 @@ import numpy as np
 from .. import linear
 from ..arrays import Floats
 from ..rotation import euler, quaternion
-from .joints import EulerLimits, Joint, Range
+from .joints import EulerLimits, Hinge, Joint, Range
 
 UNLIMITED: Range = (-math.inf, math.inf)
 _ZERO: Range = (0.0, 0.0)
@@ -40,22 +40,31 @@ class Ball:
 
 
 @dataclass(frozen=True, eq=False)
+class Tilt:
+    """A constant rotation: a change of axes."""
+
+    rotation: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Slide:
     """Any translation."""
 
 
-Factor = Turn | Swing | Ball | Slide
+Factor = Turn | Swing | Ball | Tilt | Slide
 
 
 @dataclass(frozen=True, eq=False)
 class Factoring:
     """A joint's rotation as a product of factors, the one next to the parent first."""
 
-    factors: tuple[Turn | Swing | Ball, ...]
+    factors: tuple[Factor, ...]
     order: str | None = None
     """If the factors are Euler angles, their order. An angle that is always zero has no factor."""
     also: tuple[Swing, Range] | None = None
     """Limits on swing and twist that apply on top of such angles."""
+    axes: Floats | None = None
+    """The axes that swing and twist are measured in, if they are not the bone's."""
 
 
 def factorise(joint: Joint) -> Factoring:
@@ -64,18 +73,32 @@ def factorise(joint: Joint) -> Factoring:
     box = joint.euler
     if box is not None and not box.held and _euler_ranges(box) == [UNLIMITED] * 3:
         box = None
-    if joint.hinge is not None and not (box and box.held):
-        axis, limit = linear.unit(np.asarray(joint.hinge.axis, float)), _range(joint.hinge.limit)
-        turn = Turn(axis, limit if box is None else _within_box(axis, limit, box))
-        return Factoring((Ball(free=False), turn) if joint.hinge.keep else (turn,))
-
     given = (joint.limit_x, joint.limit_y, joint.limit_z)
-    axes = "XYZ" if joint.hinge is not None else joint.axes
-    ranges = [
-        _range(r) if letter in axes else _ZERO for letter, r in zip("XYZ", given, strict=True)
-    ]
-    if box is not None:
-        return _euler_angles(ranges, box)
+    ranges = [_range(r) if a in joint.axes else _ZERO for a, r in zip("XYZ", given, strict=True)]
+    tilt = quaternion.normalize(joint.limit_axes)
+    tilted = linear.length(tilt[1:]) > 1e-9 and ranges != [UNLIMITED] * 3
+    hinge = joint.hinge
+    if hinge is None and tilted and ranges.count(_ZERO) == 2:
+        index = [limit == _ZERO for limit in ranges].index(False)
+        hinge = Hinge(quaternion.rotate(tilt, _AXES[index]), given[index])
+
+    if hinge is not None:
+        if box is not None and box.held:
+            return _euler_angles([UNLIMITED] * 3, box)
+        axis, limit = linear.unit(np.asarray(hinge.axis, dtype=np.float64)), _range(hinge.limit)
+        turn = Turn(axis, limit if box is None else _within_box(axis, limit, box))
+        return Factoring((Ball(free=False), turn) if hinge.keep else (turn,))
+    if not tilted:
+        return _swing_and_twist(ranges) if box is None else _euler_angles(ranges, box)
+    if box is None:
+        inner = _swing_and_twist(ranges)
+        factors = Tilt(tilt), *inner.factors, Tilt(quaternion.conjugate(tilt))
+        return Factoring(factors, inner.order, axes=tilt)
+    also = None if len(box.held) > 1 else (Swing(ranges[0], ranges[2]), ranges[1])
+    return Factoring(_euler_angles([UNLIMITED] * 3, box).factors, box.order, also, tilt)
+
+
+def _swing_and_twist(ranges: list[Range]) -> Factoring:
     x, y, z = ranges
     if x == y == z == UNLIMITED:
         return Factoring((Ball(),))

@@ -10,7 +10,7 @@ from .. import linear
 from ..arrays import Bools, Floats, Ints
 from ..contact.colliders import Collider
 from ..contact.separation import separations
-from ..rotation import euler
+from ..rotation import euler, quaternion
 from . import components, swings
 from .coordinates import Coordinates
 from .factors import middles
@@ -78,6 +78,9 @@ class SecondLimits:
         self.joints = np.array([joint for joint, _ in limited], dtype=np.intp)
         self._swings = Swings([swing for _, (swing, _) in limited], np.ones((2, len(limited))))
         self._twists = np.array([twist for _, (_, twist) in limited]).reshape(-1, 2).T[..., None]
+        tilts = [coordinates.factorings[joint].axes for joint in self.joints]
+        axes = np.array([quaternion.IDENTITY if tilt is None else tilt for tilt in tilts])
+        self._axes = components.transform(axes.reshape(-1, 4).T[..., None])
         owners = coordinates.owners[coordinates.free_turns]
         self._owned = (self.joints[:, None] == owners).astype(np.float64)
         self._letters = coordinates.turn_axes[:, : len(owners), 0]
@@ -109,4 +112,6 @@ class SecondLimits:
         return jacobian
 
     def _split(self, columns: Floats) -> tuple[Floats, Floats]:
-        return swings.split(self.coordinates.decode(columns.T)[0][:, self.joints])
+        rotations = self.coordinates.decode(columns.T)[0][:, self.joints]
+        rotations[1:] = components.unrotate(self._axes, rotations[1:])
+        return swings.split(rotations)

@@ -74,6 +74,9 @@ class Joint:
     Z the swing: together to an ellipse in four quarters, or to a box if one excludes zero."""
     limit_y: Range | None = None
     limit_z: Range | None = None
+    limit_axes: Vector = (1.0, 0.0, 0.0, 0.0)
+    """The rotation from the bone's axes to those that `axes` and the IK limits speak of. It is
+    for bones whose Y does not run along the limb, or whose roll is arbitrary."""
     hinge: Hinge | None = None
     """Replaces `axes` and their limits, unless `euler` holds an angle."""
     euler: EulerLimits | None = None
@@ -97,8 +100,9 @@ class Joint:
     def _check(self) -> None:
         if finite_array("length", self.length) < 0.0:
             raise ValueError("length must not be negative")
-        if not _vector("rotation", self.rotation, 4).any():
-            raise ValueError("rotation must not be zero")
+        for name in ("rotation", "limit_axes"):
+            if not _vector(name, getattr(self, name), 4).any():
+                raise ValueError(f"{name} must not be zero")
         for name in ("offset", "preferred"):
             if getattr(self, name) is not None:
                 _vector(name, getattr(self, name))

@@ -9,7 +9,7 @@ its pole, which usually leaves the optimiser nothing to do.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from .. import linear
 from ..arrays import Bools, Floats, Ints
 from ..rotation import quaternion
 from . import components
-from .factors import Ball, Swing, Turn, middles
+from .factors import UNLIMITED, Ball, Swing, Tilt, Turn
+from .joints import Range, Vector
 from .mechanism import Mechanism, Placed, locate
 from .objective import Objective
 from .skeleton import Skeleton
@@ -28,6 +29,7 @@ T = TypeVar("T")
 _NEARLY_STRAIGHT = math.sin(math.radians(10.0))
 _STRAIGHT = 1e-3
 _NUDGE = 0.3
+_X, _, _Z = np.eye(3)
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,10 @@ class Limbs:
         self._alone = np.array([limb.alone for _, limb, _ in knees], dtype=bool)[:, None]
         self._shares = np.array([1.0 / (len(limb.joints) - 1) for _, limb, _ in knees])[:, None]
         bends = [_bend(mechanism, joint, joints[joint].preferred) for _, _, joint in knees]
-        self._frames = np.array([bend[0] for bend in bends], dtype=np.intp)
-        self._axes = np.array([bend[1] for bend in bends]).reshape(-1, 3).T[..., None]
-        self._hinged = np.array([bend[2] for bend in bends], dtype=bool)[:, None]
-        self._hinted = np.array([bend[3] for bend in bends], dtype=bool)[:, None]
+        self._frames = np.array([bend.factor for bend in bends], dtype=np.intp)
+        self._axes = np.array([bend.axis for bend in bends]).reshape(-1, 3).T[..., None]
+        self._hinged = np.array([bend.hinged for bend in bends], dtype=bool)[:, None]
+        self._hinted = np.array([bend.hinted for bend in bends], dtype=bool)[:, None]
         last = mechanism.coordinates.last_factors
         self._root_factors = last[[limb.joints[0] for _, limb, _ in knees]]
         self._positions = np.array([limb.position for _, limb, _ in knees], dtype=np.intp)
@@ -220,36 +222,44 @@ def freedom(mechanism: Mechanism, joint: int) -> int:
     return int((coordinates.owners[turning] == joint).sum())
 
 
-def _bend(
-    mechanism: Mechanism, joint: int, preferred: Sequence[float] | Floats | None
-) -> tuple[int, Floats, bool, bool]:
-    """A knee's factor and axis to bend about, whether it has no other, and whether the way round
-    is known."""
+class _Bend(NamedTuple):
+    factor: int
+    axis: Floats
+    """In that factor's frame."""
+    hinged: bool
+    """Whether the joint bends about no other axis."""
+    hinted: bool
+    """Whether it is known to bend this way round, and not the other."""
+
+
+def _bend(mechanism: Mechanism, joint: int, preferred: Vector | None) -> _Bend:
+    """How a joint bends: by its preferred bend, or else about the axis with the widest range."""
     coordinates = mechanism.coordinates
-    last = int(coordinates.last_factors[joint])
-    options: list[tuple[int, Floats, tuple[float, float]]] = []
-    for index in np.flatnonzero(coordinates.owners == joint).tolist():
-        factor = coordinates.factors[index]
-        if isinstance(factor, Turn) and factor.free:
-            options.append((index, factor.axis, factor.limit))
-        elif isinstance(factor, Swing | Ball) and getattr(factor, "free", True):
-            ranges = (factor.x, factor.z) if isinstance(factor, Swing) else [(-np.inf, np.inf)] * 2
-            options += [(last, axis, r) for axis, r in zip(np.eye(3)[::2], ranges, strict=True)]
+    own = np.flatnonzero(coordinates.owners == joint).tolist()
+    last = max(index for index in own if not isinstance(coordinates.factors[index], Tilt))
+    options: list[tuple[int, Floats, Range]] = []
+    for index in own:
+        match coordinates.factors[index]:
+            case Turn(axis=axis, limit=limit, free=True):
+                options.append((index, axis, limit))
+            case Swing(x=x, z=z):
+                options += [(last, _X, x), (last, _Z, z)]
+            case Ball(free=True):
+                options += [(last, _X, UNLIMITED), (last, _Z, UNLIMITED)]
     options = [option for option in options if abs(option[1][1]) < 0.99] or options
     if not options:
-        return last, np.zeros(3), True, False
-    frame, axis, limit = max(options, key=lambda option: option[2][1] - option[2][0])
-    hinged = len(options) == 1
-    if preferred is not None and np.any(preferred):
-        way = linear.unit(np.asarray(preferred, dtype=np.float64))
-        return (
-            (frame, axis * np.copysign(1.0, axis @ way), True, True)
-            if hinged
-            else (last, way, False, True)
-        )
-    middle = float(middles(*np.array(limit)))
-    lopsided = abs(middle) > 0.2 * (limit[1] - limit[0])
-    return frame, axis * (-1.0 if lopsided and middle < 0.0 else 1.0), hinged, lopsided
+        return _Bend(last, np.zeros(3), True, False)
+    factor, axis, (lower, upper) = max(options, key=lambda option: option[2][1] - option[2][0])
+    if preferred is None or not np.any(preferred):
+        lopsided = math.isfinite(lower) and abs(lower + upper) > 0.4 * (upper - lower)
+        way = -1.0 if lopsided and lower + upper < 0.0 else 1.0
+        return _Bend(factor, way * axis, len(options) == 1, lopsided)
+    wanted = linear.unit(np.asarray(preferred, dtype=np.float64))
+    if len(options) > 1:
+        return _Bend(own[-1], wanted, False, True)
+    tilt = coordinates.factors[own[-1]]
+    wanted = quaternion.rotate(tilt.rotation, wanted) if isinstance(tilt, Tilt) else wanted
+    return _Bend(factor, axis * math.copysign(1.0, axis @ wanted), True, True)
 
 
 def _swivel(
