@@ -116,3 +116,41 @@ def test_a_zero_quaternion_is_refused():
     bpy.context.scene.frame_set(6)
     with pytest.raises(api.PosewrightError, match="'bone' on frame 11 is all zeros"):
         api.tween(rig)
+
+
+def squatting_leg():
+    """The ankle is at the origin on frames 1 and 13, and sinks between them."""
+    rig = rigs.armature(
+        [
+            ("hips", (0, 0, 1), (0, 0, 1.2), None, {"use_local_location": False}),
+            ("thigh", (0, 0, 1), (0, 0, 0.5), "hips"),
+            ("shin", (0, 0, 0.5), (0, 0, 0), "thigh", {"use_connect": True}),
+            ("foot", (0, 0, 0), (0, -0.2, 0), "shin", {"use_connect": True}),
+        ]
+    )
+    hips, thigh, shin, foot = rig.pose.bones
+    for frame, height in ((1, 0.98), (13, 0.6)):
+        bend = np.degrees(np.arccos(height))
+        rigs.key(hips, "location", {frame: (0, 0, height - 1)})
+        for bone, angle in ((thigh, -bend), (shin, 2 * bend), (foot, -bend)):
+            key_rotations(bone, {frame: xyz(angle, 0, 0)})
+    api.pin_bones(rig, "foot")
+    return rig
+
+
+def test_a_pinned_foot_stays_planted_in_a_breakdown():
+    rig = squatting_leg()
+    bpy.context.scene.frame_set(7)
+    api.tween(rig, 0.5)
+    assert rigs.head(rig, "foot")[2] < -0.05
+    assert not api.tween(rig, 0.5, hold_pins=True).notes
+    assert_allclose(rigs.head(rig, "foot"), 0, atol=1e-4)
+    assert rigs.head(rig, "hips")[2] == pytest.approx(0.79, abs=1e-4)
+
+
+def test_a_pinned_foot_stays_planted_in_a_mix():
+    rig = squatting_leg()
+    bpy.context.scene.frame_set(1)
+    api.blend_poses(rig, {(rig.animation_data.action, 13): 0.5}, hold_pins=True)
+    assert_allclose(rigs.head(rig, "foot"), 0, atol=1e-4)
+    assert rigs.head(rig, "hips")[2] == pytest.approx(0.79, abs=1e-4)

@@ -82,8 +82,11 @@ def crossfade(
     yield 0.25
     b = takes.read_take(obj, clips[1], times[1])
     yield 0.5
-    for one, other in ((a, b), (b, a)):
-        one.tracks |= {key: one.rest(*key) for key in other.tracks if key not in one.tracks}
+    # As in playback, a channel that an action does not key stays as it was.
+    a.tracks = {key: a.track(*key) for key in a.tracks | b.tracks}
+    b.tracks = {
+        key: np.tile(track[-1], (b.length, 1)) for key, track in a.tracks.items()
+    } | b.tracks
 
     start = int(times[0][0])
     result = fade.takes(a, b)
@@ -99,8 +102,8 @@ def crossfade(
             np.append(times[0][0], fade.tail(times[0])),
             np.append(fade.head(times[1]), times[1][-1]),
         )
-        path_a = yield from span(roots.play_root(place, clips[0], ends[0]), 0.5, 0.7)
-        path_b = yield from span(roots.play_root(place, clips[1], ends[1]), 0.7, 0.9)
+        path_a = yield from span(roots.play_root(place, clips[0], ends[0], a), 0.5, 0.7)
+        path_b = yield from span(roots.play_root(place, clips[1], ends[1], b), 0.7, 0.9)
         if align != "AUTO" or not _stay_on_the_spot(roots.size_of(a), path_a, path_b):
             paths = Placement(*(v[1:] for v in path_a)), Placement(*(v[:-1] for v in path_b))
             report.root = str(place)

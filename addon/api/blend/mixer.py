@@ -17,6 +17,7 @@ from ...scene.blend.bones import BoneSet, chosen_bones
 from ...scene.blend.snapshots import Snapshot
 from ...scene.rig import require_armature
 from ..report import Report, counted
+from .pins import HeldPins
 from .reports import PoseReport, named, require_finite
 
 PoseSource = str | bpy.types.Action | tuple[bpy.types.Action | str, float]
@@ -98,12 +99,9 @@ def blend_poses(
         raise PosewrightError("A weight is negative. Give each pose a weight of 0 or more.")
     _require_weight(weights.values())
     layers = [(_read(rig, source, mirror), weight) for source, weight in weights.items()]
-    before = posing.read_channels(rig)
-    parts = _show(members, layers, before, hold_pins)
-    if not parts.any():
-        raise PosewrightError("These poses have none of these bones. Select others, or none.")
-    strangers = sorted({name for snapshot, _ in layers for name in snapshot.strangers})
-    return _confirm(members, parts, before, named(_STRANGERS, strangers))
+    mix = _Mix(members, layers, posing.read_channels(rig))
+    mix.show(hold_pins)
+    return mix.confirm()
 
 
 def preview_mix(rig: bpy.types.Object) -> None:
@@ -115,7 +113,7 @@ def apply_mix(rig: bpy.types.Object) -> PoseReport:
     """Keep the previewed mix, key it if auto-keying is on, and put the weights back to zero."""
     require_armature(rig)
     _require_weight(pose.weight for pose in settings.stored(rig).blend.poses)
-    report = _confirm(*_preview(rig), [])
+    report = _preview(rig).confirm()
     preview.end(rig)
     return report
 
@@ -127,7 +125,7 @@ def reset_mix(rig: bpy.types.Object) -> None:
     preview.end(rig)
 
 
-def _preview(rig: bpy.types.Object) -> tuple[BoneSet, Bools, list[Floats]]:
+def _preview(rig: bpy.types.Object) -> "_Mix":
     members = BoneSet(rig, chosen_bones(rig, None))
     mixer = settings.stored(rig).blend
     layers = [
@@ -135,34 +133,52 @@ def _preview(rig: bpy.types.Object) -> tuple[BoneSet, Bools, list[Floats]]:
         for pose in mixer.poses
         if pose.weight > 0.0
     ]
-    before = preview.pose_beneath(rig)
-    parts = _show(members, layers, before, mixer.hold_pins)
-    preview.remember(rig, before)
-    return members, parts, before
+    mix = _Mix(members, layers, preview.pose_beneath(rig))
+    mix.show(mixer.hold_pins)
+    preview.remember(rig, mix.before)
+    return mix
 
 
-def _show(
-    members: BoneSet, layers: list[tuple[Snapshot, float]], before: list[Floats], hold_pins: bool
-) -> Bools:
-    """Pose the bones, and return which of their parts the mix sets."""
-    if not layers:
+class _Mix:
+    """Weighted poses over the channels `before`."""
+
+    def __init__(
+        self, members: BoneSet, layers: list[tuple[Snapshot, float]], before: list[Floats]
+    ) -> None:
+        # Two rotations half a turn apart have no one average, and rounding would pick by order.
+        layers = sorted(layers, key=lambda layer: (layer[1], layer[0].transforms.tobytes()))
+        self._members, self.before = members, before
+        self._targets = np.array([each.transforms[members.rows] for each, _ in layers])
+        weights = [weight * each.parts[members.rows] for each, weight in layers]
+        self._weights = np.array(weights, dtype=np.float64).reshape(-1, len(members.rows), 3)
+        self.parts: Bools = self._weights.sum(axis=0) > 0.0
+        self._notes = named(
+            _STRANGERS, sorted({name for each, _ in layers for name in each.strangers})
+        )
+
+    def show(self, hold_pins: bool) -> None:
+        members, before = self._members, self.before
         posing.write_channels(members.obj, before)
-        return np.zeros((len(members.rows), 3), dtype=bool)
-    # Two rotations half a turn apart have no one average, and rounding would pick by order.
-    layers = sorted(layers, key=lambda layer: (layer[1], layer[0].transforms.tobytes()))
-    weights = np.stack([weight * each.parts[members.rows] for each, weight in layers])
-    targets = snapshots.as_pose(np.stack([each.transforms[members.rows] for each, _ in layers]))
-    pose = blending.mix(members.pose_in(before), targets, weights.astype(np.float64))
-    parts = np.asarray(weights.any(axis=0))
-    posing.write_channels(members.obj, members.channels_for(pose, parts, before, before))
-    return parts
+        if not self.parts.any():
+            return
+        pins = HeldPins(members.obj) if hold_pins else None
+        pose = blending.mix(
+            members.pose_in(before), snapshots.as_pose(self._targets), self._weights
+        )
+        posing.write_channels(members.obj, members.channels_for(pose, self.parts, before, before))
+        if pins:
+            pins.hold()
+            self._notes += pins.notes()
 
-
-def _confirm(members: BoneSet, parts: Bools, before: list[Floats], notes: list[str]) -> PoseReport:
-    posed = np.array(members.names)[parts.any(axis=1)].tolist()
-    return PoseReport(
-        what="Blended", bones=posed, keyed=members.auto_key(parts, before), notes=notes
-    )
+    def confirm(self) -> PoseReport:
+        if not self.parts.any():
+            raise PosewrightError("These poses have none of these bones. Select others, or none.")
+        return PoseReport(
+            what="Blended",
+            bones=np.array(self._members.names)[self.parts.any(axis=1)].tolist(),
+            keyed=self._members.auto_key(self.parts, self.before),
+            notes=self._notes,
+        )
 
 
 def _require_weight(weights: Iterable[float]) -> None:

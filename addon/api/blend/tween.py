@@ -14,13 +14,15 @@ from ...errors import PosewrightError
 from ...scene import actions, posing
 from ...scene.blend.bones import BoneSet, chosen_bones
 from ...scene.blend.neighbours import find_neighbours
+from .pins import HeldPins
 from .reports import PoseReport, choice, named, require_finite
 
 
 class Tween:
     """A tween in progress: `show` any number of times, then `confirm` or `cancel`.
 
-    `bones` defaults to those selected in Pose Mode, or all if none is.
+    `bones` defaults to those selected in Pose Mode, or all if none is. With `hold_pins`, limbs
+    bend to keep pinned bones where they are, or where both keys have them planted.
     """
 
     def __init__(
@@ -40,6 +42,10 @@ class Tween:
         self._poses = [self._bones.pose_in(raw) for raw in around.raw]
         self._times = np.where(around.keyed[:, 1], around.frames[:, 1].T, [[0], [0], [1], [1]])
         self._squads: dict[bool, SquadBreakdown] = {}
+        self._pins = HeldPins(rig) if hold_pins else None
+        if self._pins:
+            keys = around.frames[around.keyed]
+            self._pins.plant(np.array([keys[:, 1].max(), keys[:, 2].min()]))
 
     def show(self, factor: float, method: str = "slerp", long_way: bool = False) -> None:
         """Pose the bones: 0 is the previous key, 1 the next, and beyond them it overshoots."""
@@ -56,6 +62,8 @@ class Tween:
         )
         raw = self._bones.channels_for(pose, self._parts, self._before, self._near)
         posing.write_channels(self._rig, raw)
+        if self._pins:
+            self._pins.hold()
 
     def cancel(self) -> None:
         posing.write_channels(self._rig, self._before)
@@ -67,7 +75,8 @@ class Tween:
             what="Tweened",
             bones=names[moved].tolist(),
             keyed=self._bones.auto_key(self._parts, self._before),
-            notes=named("No key on both sides of this frame", names[~moved].tolist()),
+            notes=named("No key on both sides of this frame", names[~moved].tolist())
+            + (self._pins.notes() if self._pins else []),
         )
 
     def _squad(self, long_way: bool) -> SquadBreakdown:

@@ -113,6 +113,8 @@ class Originals:
 def _describe(keys: Keys) -> Floats:
     """Keys as rows of the table. Handles that Blender works out are left at zero."""
     by_hand = [HANDLE["FREE"], HANDLE["ALIGNED"]]
+    if len(keys) == 1:  # Blender works out no handles for a lone key.
+        by_hand = list(HANDLE.values())
     left = (keys.handle_left - keys.co) * np.isin(keys.handle_left_type, by_hand)[:, None]
     right = (keys.handle_right - keys.co) * np.isin(keys.handle_right_type, by_hand)[:, None]
     return np.column_stack([*(getattr(keys, name) for name in _PLAIN_FIELDS), left, right])

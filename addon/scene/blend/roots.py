@@ -74,9 +74,9 @@ def find_movers(takes: Sequence[Take], root: Place) -> list[str | None]:
     return [bone.name for bone in movers] or [None]
 
 
-def play_root(root: Place, clip: Clip, times: Floats) -> Steps[Placement]:
-    """Where `root` is in the world while `clip` alone plays."""
-    matrices = yield from play_alone(root, clip, times)
+def play_root(root: Place, clip: Clip, times: Floats, take: Take) -> Steps[Placement]:
+    """Where `root` is in the world while `clip`, the source of `take`, alone plays."""
+    matrices = yield from play_alone(root, clip, times, take)
     return Placement(matrices[:, :3, 3], _orientation(matrices))
 
 

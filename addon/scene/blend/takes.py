@@ -15,7 +15,7 @@ from .. import actions, capacity, channels, curves, sampling, scratch
 from ..actions import Clip
 from ..curves import INTERPOLATION, CurveKey, Keys
 from ..sampling import Place
-from .bones import PARTS, REST, property_of
+from .bones import PARTS, property_of
 
 TrackKey = tuple[str | None, str]
 """A bone's name, or None for the object, and one of `PARTS`."""
@@ -51,12 +51,6 @@ class Take:
             values = modes.to_quaternion(values, owner.rotation_mode)
         return np.tile(values, (self.length, 1))
 
-    def rest(self, bone: str | None, part: str) -> Floats:
-        """What stands in for a track that only another clip keys. An object stays where it is."""
-        if bone is None:
-            return self.track(bone, part)
-        return np.tile(getattr(REST, part), (self.length, 1))
-
 
 def owner_of(obj: bpy.types.Object, bone: str | None) -> channels.Owner:
     return obj if bone is None else channels.pose_bone(obj, bone)
@@ -87,10 +81,21 @@ def frames_from(obj: bpy.types.Object, first: float, count: int, step: float = 1
     return first + step * np.arange(count)
 
 
-def play_alone(place: Place, clip: Clip, times: Floats) -> Steps[Floats]:
-    """The world matrices of an object or a bone while nothing but `clip` animates it."""
+def play_alone(place: Place, clip: Clip, times: Floats, start: Take | None = None) -> Steps[Floats]:
+    """The world matrices of an object or a bone while nothing but `clip` animates it.
+
+    What the clip does not key is as on the first frame of `start`, or else as it is now.
+    """
     with scratch.stand_in(place.obj) as copy:
         actions.assign(copy, clip)
+        for (bone, part), track in start.tracks.items() if start else ():
+            owner = owner_of(copy, bone)
+            values = (
+                modes.from_quaternion(track[0], owner.rotation_mode)
+                if part == "rotation"
+                else track[0]
+            )
+            setattr(owner, property_of(owner, part), values)
         animation: Any = copy.animation_data
         animation.use_nla, animation.action_influence = False, 1.0
         animation.action_blend_type = "REPLACE"

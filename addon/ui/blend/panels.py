@@ -73,7 +73,7 @@ class POSEWRIGHT_PT_interpolate(_Part, SidebarPanel):
         options = context.window_manager.posewright_blend.interpolate
         layout.row().prop(options, "method", expand=True)
         layout.prop(options, "tolerance")
-        draw_bake_options(layout, context)
+        draw_bake_options(layout, context, overwrite=False)
         split = layout.split(factor=0.65, align=True)
         fill(bake_button(split, context, "posewright.interpolate"), options, InterpolateOptions)
         bake_button(split, context, "posewright.clear_inbetweens", text="Clear")
@@ -102,7 +102,7 @@ class POSEWRIGHT_PT_make_loop(_Part, SidebarPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         options = context.window_manager.posewright_blend
-        draw_bake_options(layout, context)
+        draw_bake_options(layout, context, overwrite=False)
         layout.prop(options, "keep_travel")
         fill(bake_button(layout, context, "posewright.make_loop"), options, LoopOptions)
         draw_report(layout, context, "loop", details=False)

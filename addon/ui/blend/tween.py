@@ -137,10 +137,10 @@ class POSEWRIGHT_OT_tween(TweenOptions, ReportingOperator):
 
         hints = (
             ("MOUSE_LMB", "Confirm"),
-            ("EVENT_ESC", "Cancel"),
+            ("MOUSE_RMB", "Cancel"),
             ("MOUSE_MOVE", "Drag, or type a percentage"),
             ("EVENT_SHIFT", "Precision"),
-            ("EVENT_CTRL", "10% Steps"),
+            ("EVENT_CTRL", "  10% Steps"),  # This icon is wider than the room that it gets.
             ("EVENT_E", f"Overshoot ({state(self._overshoots)})"),
             ("EVENT_Q", f"Squad ({state(self.method == 'SQUAD')})"),
             ("EVENT_W", f"Long Way ({state(self.long_way)})"),

@@ -23,7 +23,7 @@ def degrees():
 
 
 def key_count():
-    return len(rigs.curves(bpy.context.object)[0].keyframe_points)
+    return len(rigs.curves(bpy.context.object)[2].keyframe_points)
 
 
 def test_the_slider_previews_cancels_keys_once_and_undoes(ui):
@@ -56,18 +56,19 @@ def test_the_slider_previews_cancels_keys_once_and_undoes(ui):
 def test_the_modal_tween_drags_steps_takes_numbers_cancels_and_undoes(ui):
     keyed_bone(ui)
     x, y = ui.pointer
+    percent = 3 * bpy.context.preferences.system.ui_scale
     bpy.ops.posewright.tween("INVOKE_DEFAULT", True)
-    yield from ui.move((x + 60, y))
-    assert degrees() == 70
-    yield from ui.move((x + 84, y), shift=True)
-    assert degrees() == 71
-    yield from ui.move((x + 105, y), ctrl=True)
+    yield from ui.move((x + 20 * percent, y))
+    assert round(degrees()) == 70
+    yield from ui.move((x + 28 * percent, y), shift=True)
+    assert round(degrees()) == 71
+    yield from ui.move((x + 35 * percent, y), ctrl=True)
     assert degrees() == 80
-    yield from ui.move((x + 300, y))
+    yield from ui.move((x + 100 * percent, y))
     assert degrees() == 100
     yield from ui.key("E")
-    yield from ui.move((x + 330, y))
-    assert degrees() == 110
+    yield from ui.move((x + 110 * percent, y))
+    assert round(degrees()) == 110
     yield from ui.key("ESC")
     assert degrees() == 10
 
