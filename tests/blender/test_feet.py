@@ -107,6 +107,15 @@ def test_a_flap_rests_on_the_floor_and_is_not_pulled_once_lifted():
     assert np.allclose(np.degrees(np.arcsin(-along[:, 2])), [60, 30, 60], atol=0.05)
 
 
+def test_a_goal_inside_a_collider_is_missed_and_the_report_says_why():
+    rig = rigs.leg()
+    api.set_floor(rig, 0.4)
+    api.add_goal(rig, "shin", rigs.empty((0, 0, 0.3)))
+    report = api.solve_pose(rig)
+    assert rigs.tail(rig, "shin")[2] == pytest.approx(0.4, abs=1e-3)
+    assert "collider" in str(report)
+
+
 @pytest.mark.parametrize("slide", [0.85, 1.15])
 def test_a_sliding_walk_is_locked_and_stays_a_cycle(slide):
     rig = walker(slide)
@@ -177,6 +186,7 @@ def test_uneven_scale_and_limits_are_left_to_the_solver():
     rig = walker()
     for side in "LR":
         rig.pose.bones[f"thigh.{side}"].scale = (1.1, 1, 0.9)
+        rig.data.bones[f"foot.{side}"].inherit_scale = "NONE"
         shin = rig.pose.bones[f"shin.{side}"]
         shin.lock_ik_y = shin.lock_ik_z = True
     api.lock_feet(rig)
@@ -325,6 +335,9 @@ def test_cancelling_changes_nothing():
 
 def test_the_operator_and_the_command_lock_feet(addon, tmp_path):
     rig = walker()
+    prop = rigs.chain([(0, 0, 0), (0, 0, 1)], name="Prop")
+    rigs.key(prop, "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    bpy.context.view_layer.objects.active = rig
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "walk.blend"), copy=True)
     assert bpy.ops.posewright.lock_feet() == {"FINISHED"}
     assert walk_drift(heads(rig)) < 2e-4
@@ -332,4 +345,5 @@ def test_the_operator_and_the_command_lock_feet(addon, tmp_path):
     run_command(
         "lock-feet", tmp_path / "walk.blend", "-o", output, "--feet", "foot.*", "--floor", "0"
     )
-    assert walk_drift(heads(api.open_file(output).rig)) < 2e-4
+    api.open_file(output)
+    assert walk_drift(heads(bpy.data.objects["Pip"])) < 2e-4

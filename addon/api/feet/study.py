@@ -122,6 +122,6 @@ def _require_upright(rig: bpy.types.Object, gait: Gait) -> None:
     turn = [f"{-90 * sign} degrees about Y", f"{90 * sign} degrees about X", "180 degrees about X"]
     raise PosewrightError(
         f"'{rig.name}' lies on its side: its up is {'+' if sign > 0 else '-'}{'XYZ'[axis]}, not "
-        f"+Z. Rotate the object {turn[axis]}, or import it with another up axis. If it is meant "
-        "to lie, add plants by hand."
+        f"+Z. Rotate the object {turn[axis]}, or import it with another up axis (--bvh-up). "
+        "If it is meant to lie, add plants by hand."
     )

@@ -50,6 +50,18 @@ def _run(obj: Object, arguments: Namespace) -> FeetReport:
     )
 
 
+def _applies_to(obj: Object, arguments: Namespace) -> bool:
+    """Props are passed over. If no armature has feet, the job is run so that it says why."""
+    import bpy
+
+    from ...scene.feet.finding import has_feet
+
+    return obj.type == "ARMATURE" and (
+        has_feet(obj, arguments.feet)
+        or not any(has_feet(other, arguments.feet) for other in bpy.data.objects)
+    )
+
+
 def _review(report: FeetReport) -> Review:
     measures = [
         measure
@@ -70,6 +82,6 @@ COMMAND = Command(
     run=_run,
     add_arguments=_add_arguments,
     review=_review,
-    applies_to=lambda obj, arguments: obj.type == "ARMATURE",
+    applies_to=_applies_to,
     needs="animated armature",
 )

@@ -13,7 +13,7 @@ from ...core.arrays import Floats
 from ...core.contact.feet.gait import HEEL, HIP, SOLE, TOE, Gait
 from ...core.contact.feet.signals import length, unit
 from ...core.contact.feet.survey import RestStance
-from ...core.steps import Steps
+from ...core.steps import Steps, finish
 from ...errors import PosewrightError
 from .. import channels, constraints, sampling, timing
 from ..motion import Motion
@@ -84,6 +84,18 @@ def find_feet(
         )
     motion.require_volume([rig.index[bone] for foot in feet for bone in foot.bones])
     return [_with_usable_tails(foot, motion) for foot in feet], motion
+
+
+def has_feet(obj: bpy.types.Object, chosen: Iterable[str] | None = None) -> bool:
+    """Whether `find_feet` would find some, judging by a few frames."""
+    if obj.type != "ARMATURE":
+        return False
+    frames = np.unique(np.linspace(*timing.animation_range(obj), 9).round())
+    try:
+        finish(find_feet(obj, frames, chosen))
+    except PosewrightError:
+        return False
+    return True
 
 
 def gait_of(feet: Sequence[Foot], motion: Motion) -> Gait:
