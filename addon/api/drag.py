@@ -17,6 +17,7 @@ from ..scene.dragging import handles, plans
 from ..scene.dragging.body import Body
 from ..scene.dragging.handles import Hold
 from ..scene.dragging.puppet import Puppet
+from ..scene.goals import switches
 from ..scene.rig import require_armature
 from .report import Report, counted
 
@@ -217,7 +218,7 @@ class Drag:
         distances, angles = _misses(self.rig, holds, *self._targets) if holds else np.zeros((2, 1))
         changed = posing.changed_channels(self.rig, self._before)
         moved = list(dict.fromkeys(bone.name for bone, _ in changed))
-        notes = []
+        notes = switches.notes([self.bone, *(hold.bone for hold in holds[:-1])], self._body.lineage)
         if self.rig.location != self._location:
             changed.append((self.rig, "location"))
         pin_miss, pin_angle = distances[:-1].max(initial=0.0), angles[:-1].max(initial=0.0)
@@ -250,7 +251,7 @@ class Drag:
         else:
             positions[-1] += amount
         if amount.any():
-            puppet.solve(positions, rotations, _memory(self._amount, amount))
+            puppet.drag_to(positions[-1], rotations[-1], _memory(self._amount, amount))
         else:
             puppet.restore()
         self._amount, self._targets = amount, (positions, rotations)
@@ -296,7 +297,7 @@ class PinHolder:
             return 0.0
         places = self._first if places is None else places
         self._puppet.rebase()
-        self._puppet.solve(places[:, :3], places[:, 3:])
+        self._puppet.place(places[:, :3], places[:, 3:])
         bpy.context.evaluated_depsgraph_get()
         return float(_misses(self._rig, self._puppet.holds, places[:, :3], places[:, 3:])[0].max())
 

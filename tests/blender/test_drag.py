@@ -6,6 +6,7 @@ import pytest
 
 from demo.character import build_character
 from posewright import api
+from posewright.core import transforms
 from posewright.scene import posing, selection
 from posewright.scene.dragging.cones import limit_rim
 from tests.blender import rigs
@@ -289,4 +290,8 @@ def test_real_rigs_crouch_on_their_pins(data, file, hips, feet):
     pinned = list(api.pin_bones(rig, feet).pins)
     before, height = matrices(rig, pinned), np.ptp(matrices(rig)[:, 2, 3])
     assert api.drag_bone(rig, hips, (0, 0, -0.15 * height)).reached
-    assert_held(rig, pinned, before, height)
+    after = matrices(rig, pinned)
+    assert np.abs(after[:, :3, 3] - before[:, :3, 3]).max() < 1e-4 * height
+    # The mannequin's stretched thighs shear its feet as the knees bend, whatever their rotation.
+    unsheared = (transforms.rotation_part(m[:, :3, :3]) for m in (before, after))
+    assert rigs.degrees_between(*unsheared).max() < 0.05

@@ -17,9 +17,9 @@ from ..lineage import Lineage
 from ..rig import read_rig
 
 # A limb does nearly all the work until it is straight. Only then does the trunk follow.
-_TRUNK_STIFFNESS = 0.97
-_ROOT_STIFFNESS = 0.985
-_ROOT_MOVE_STIFFNESS = 0.97
+_TRUNK_STIFFNESS = 0.96
+_ROOT_STIFFNESS = 0.98
+_ROOT_MOVE_STIFFNESS = 0.997
 
 
 class Body:

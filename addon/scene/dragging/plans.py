@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ...errors import PosewrightError
+from ..joints import read_joint
 from .body import Body
 from .handles import Hold
 from .puppet import Puppet
@@ -99,7 +100,7 @@ def _puppet(
     by_hand = dragged.bone if dragged.rotation else None
     joints = body.joints(turning, supple, root, by_hand)
     if root and root not in turning:
-        (joint,) = body.joints([root], supple, root, None)
+        joint = read_joint(body.obj.pose.bones[root], movable=True)
         joints.append(dataclasses.replace(joint, axes="", hinge=None, euler=None))
     return Puppet(body, joints, disturbed, dragged, moves_object=moves_object)
 

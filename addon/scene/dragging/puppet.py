@@ -13,7 +13,6 @@ from ...core.rotation import quaternion
 from ...core.steps import finish
 from .. import colliders, posing, sampling
 from ..chains import Chains, orientations, plan_chains
-from ..motion import Changes
 from ..sampling import Place
 from ..solving import PoseSolver
 from .body import Body, travel
@@ -65,6 +64,7 @@ class Puppet:
         if self._moves_object:
             self._skeleton, self._start = self._on_object(chains)
         self._last = self._start
+        self._was_still = np.ones(len(chains.skeleton), dtype=bool)
         self._contacts = self._contacts_of(self._skeleton)
 
         rows = [chains.skeleton.index(hold.bone) for hold in self.holds]
@@ -74,7 +74,8 @@ class Puppet:
         self.rotations = orientations(matrices)
         into_bone = quaternion.conjugate(chains.rotations[0, rows])
         self._offsets = quaternion.rotate(into_bone, self.positions - chains.heads[0, rows])
-        self._mirrors = quaternion.multiply(into_bone, self.rotations)
+        self._unmirror = quaternion.conjugate(quaternion.multiply(into_bone, self.rotations))
+        self._kept = self._every_goal(self.positions, self.rotations)
 
     def restore(self) -> None:
         posing.write_channels(self._obj, self._channels)
@@ -82,19 +83,16 @@ class Puppet:
             self._obj.location = self._location
         self._last, self.limited = self._start, []
 
-    def solve(self, positions: Floats, rotations: Floats, memory: float = 0.0) -> None:
-        """Put each hold at its position and rotation, and write the pose to the rig.
+    def drag_to(self, position: Floats, rotation: Floats, memory: float) -> None:
+        """Put the dragged bone there, and keep the pins where they are in the base pose.
 
         The search starts `memory` of the way from the base pose to the last solution.
         """
-        goals = self._goals(positions, rotations)
-        start = _between(self._start, self._last, memory)
-        solution = ik.solve_pose(self._skeleton, goals, start, contacts=self._contacts, **_OPTIONS)
-        self._write(solution.pose)
-        self._last, names = solution.pose, self._skeleton.names
-        if not self._is_rigid:
-            solution, names = self._correct(goals), self._plan.skeleton.names
-        self.limited = [names[joint] for joint in np.flatnonzero(solution.at_limit[0].any(axis=1))]
+        self._solve([*self._kept[:-1], self._goals(-1, position, rotation)], memory)
+
+    def place(self, positions: Floats, rotations: Floats) -> None:
+        """Put every hold at its position and rotation."""
+        self._solve(self._every_goal(positions, rotations), 0.0)
 
     def segments(self) -> list[tuple[Floats, Floats]]:
         """Lines from each joint to the next and to the holds, where Blender shows them."""
@@ -108,19 +106,28 @@ class Puppet:
         tips = [(heads[skeleton.index(h.bone)], h.matrix(self._obj)[:3, 3]) for h in self.holds]
         return links + tips
 
-    def _goals(self, positions: Floats, rotations: Floats) -> list[ik.Goal]:
+    def _solve(self, by_hold: list[list[ik.Goal]], memory: float) -> None:
+        goals = [goal for own in by_hold for goal in own]
+        start = _between(self._start, self._last, memory)
+        solution = ik.solve_pose(self._skeleton, goals, start, contacts=self._contacts, **_OPTIONS)
+        self._write(solution.pose)
+        self._last, names = solution.pose, self._skeleton.names
+        if not self._is_rigid:
+            solution, names = self._correct(goals), self._plan.skeleton.names
+        self.limited = [names[joint] for joint in np.flatnonzero(solution.at_limit[0].any(axis=1))]
+
+    def _every_goal(self, positions: Floats, rotations: Floats) -> list[list[ik.Goal]]:
+        return [self._goals(n, positions[n], rotations[n]) for n in range(len(self.holds))]
+
+    def _goals(self, index: int, position: Floats, rotation: Floats) -> list[ik.Goal]:
+        hold, offset = self.holds[index], self._offsets[index]
+        rank = int(hold is not self._dragged)
         goals: list[ik.Goal] = []
-        turned = quaternion.multiply(rotations, quaternion.conjugate(self._mirrors))
-        for hold, position, rotation, offset in zip(
-            self.holds, positions, turned, self._offsets, strict=True
-        ):
-            rank = int(hold is not self._dragged)
-            if hold.position:
-                goals.append(
-                    ik.Position(hold.bone, position, along=0.0, offset=offset, priority=rank)
-                )
-            if hold.rotation:
-                goals.append(ik.Orientation(hold.bone, rotation, priority=rank))
+        if hold.position:
+            goals.append(ik.Position(hold.bone, position, along=0.0, offset=offset, priority=rank))
+        if hold.rotation:
+            target = quaternion.multiply(rotation, self._unmirror[index])
+            goals.append(ik.Orientation(hold.bone, target, priority=rank))
         return goals
 
     def _write(self, pose: ik.Pose) -> None:
@@ -130,14 +137,14 @@ class Puppet:
             shift = np.linalg.solve(np.array(parent_space)[:3, :3], pose.translations[0, 0])
             obj.location = np.array(self._location) + shift
             pose = ik.Pose(pose.rotations[:, 1:], pose.translations[:, 1:])
-        posing.write_channels(self._obj, self._channels)
         changes = self._chains.changes(pose)
+        # A joint that need not turn keeps its exact numbers, so that it is not keyed.
         is_still = (pose.rotations == self._chains.start.rotations).all(axis=(0, 2))
+        if (is_still & ~self._was_still).any() or not self._is_rigid:
+            posing.write_channels(self._obj, self._channels)
+        self._was_still = is_still
         for joint in np.flatnonzero(is_still):
             changes.rotations.pop(self._plan.skeleton.names[joint], None)
-        self._write_changes(changes)
-
-    def _write_changes(self, changes: Changes) -> None:
         posing.write_pose(self._obj, changes, near=self._channels)
 
     def _correct(self, goals: list[ik.Goal]) -> ik.Solution:
@@ -147,7 +154,7 @@ class Puppet:
         solver = PoseSolver(motion, plan.ignored, self._obstacles)
         contacts = self._contacts_of(self._chains.skeleton)
         solved = finish(solver.solve(plan.skeleton, goals, contacts=contacts, **_OPTIONS))
-        self._write_changes(solver.changes)
+        posing.write_pose(self._obj, solver.changes, near=self._channels)
         return solved.solution
 
     def _contacts_of(self, placed: ik.Skeleton) -> Contacts | None:
@@ -175,8 +182,8 @@ class Puppet:
 
 
 def _between(first: ik.Pose, last: ik.Pose, share: float) -> ik.Pose:
-    if share == 0.0 or last is first:
-        return first
+    if share in {0.0, 1.0} or last is first:
+        return last if share else first
     towards = quaternion.nearest(last.rotations, first.rotations) - first.rotations
     return ik.Pose(first.rotations + share * towards, share * last.translations)
 

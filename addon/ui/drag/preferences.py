@@ -9,8 +9,8 @@ _HOTKEYS: tuple[tuple[str, dict[str, Any], dict[str, Any]], ...] = (
     ("posewright.drag", {"type": "D", "alt": True}, {}),
     ("posewright.pin", {"type": "P"}, {"toggle": True}),
     ("posewright.unpin_all", {"type": "P", "shift": True, "alt": True}, {}),
-    ("posewright.tween", {"type": "E", "shift": True, "alt": True}, {}),
-    ("wm.call_menu", {"type": "P", "shift": True}, {"name": "POSEWRIGHT_MT_pose"}),
+    ("posewright.tween", {"type": "T", "alt": True}, {}),
+    ("wm.call_menu", {"type": "D", "shift": True, "alt": True}, {"name": "POSEWRIGHT_MT_pose"}),
 )
 
 _added: list[tuple[Any, Any]] = []

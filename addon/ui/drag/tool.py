@@ -9,6 +9,8 @@ from ..common.deferred import api
 from . import overlay
 from .modal import POSEWRIGHT_OT_drag
 
+_DEFAULT_TOOL = "builtin.select_box"
+
 
 class POSEWRIGHT_GGT_drag(bpy.types.GizmoGroup):
     bl_label = "Pin and Drag"
@@ -88,8 +90,14 @@ def register() -> None:
 
 def unregister() -> None:
     # A workspace would go on naming the tool, and looking for its gizmo.
+    context: Any = bpy.context
+    for window in context.window_manager.windows:
+        tool = window.workspace.tools.from_space_view3d_mode("POSE")
+        with context.temp_override(window=window):
+            if tool and tool.idname == DragTool.bl_idname and context.mode == "POSE":
+                bpy.ops.wm.tool_set_by_id(name=_DEFAULT_TOOL, space_type="VIEW_3D")
     for workspace in bpy.data.workspaces:
-        tool: Any = workspace.tools.from_space_view3d_mode("POSE")
+        tool = workspace.tools.from_space_view3d_mode("POSE")
         if tool and tool.idname == DragTool.bl_idname:
-            tool.setup("builtin.select_box", keymap="3D View Tool: Select Box")
+            tool.idname = _DEFAULT_TOOL
     bpy.utils.unregister_tool(DragTool)

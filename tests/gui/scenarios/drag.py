@@ -100,6 +100,12 @@ def test_posing_a_rigify_human_in_fk(ui):
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()
     metarig = rig()
+    # The face takes most of the time to generate, and no part in a drag.
+    bpy.ops.object.mode_set(mode="EDIT")
+    face = metarig.data.edit_bones["face"]
+    for bone in [*face.children_recursive, face]:
+        metarig.data.edit_bones.remove(bone)
+    bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.pose.rigify_generate()
     bpy.data.objects.remove(metarig)
     for bone in rig().pose.bones:
@@ -136,16 +142,16 @@ def test_r_switches_to_rotating(ui):
     yield from pin(ui, FEET)
     planted = matrices(FEET)
     yield from pull(ui, "hips", (0, 0, -0.2))
+    yield from ui.key("Z")
     centre = ui.project(handle("hips"))
-    yield from ui.key("R")
     yield from ui.move(centre + Vector((200, 0)))
     level = rigs.world(rig(), "hips")
-    yield from ui.key("G")
     yield from ui.key("R")
     yield from ui.move(centre + Vector((200, 200 * math.tan(math.radians(20)))), steps=2)
     yield from ui.key("LEFTMOUSE")
     tilted = rigs.world(rig(), "hips")
     assert abs(rigs.degrees_between(level, tilted) - 20) < 1
+    assert abs(tilted[2, 3] - 0.58) < 0.01, "the move is kept"
     assert tilted[0, 1] < level[0, 1], "the hips turn the way the pointer went"
     assert_held(FEET, planted)
 
@@ -182,7 +188,7 @@ def test_the_overlay_and_the_menu_draw(ui):
         selection.select_only(rig(), bone)
         ui.area.tag_redraw()
         yield from ui.redraw()
-    yield from ui.key("P", shift=True)
+    yield from ui.key("D", shift=True, alt=True)
     yield from ui.key("U")
     assert rig().pose.bones["foot.L"].posewright_pin == "NONE", "Unpin All, by its letter"
 
