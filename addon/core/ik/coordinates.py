@@ -142,14 +142,18 @@ class Coordinates:
         return columns.T
 
     def _euler_angles(self, rotations: Floats, order: str, slots: Ints) -> Floats:
-        """Of the two sets of angles for each rotation, the one that is nearer its limits."""
+        """The smaller of the two sets of angles for each rotation, as Blender reads it.
+
+        But where the middle angle is limited, which tells the two apart, the set nearer the limits.
+        """
         lower, upper = (
             np.where(slots >= 0, ends[slots, 0], 0.0) for ends in (self.lower, self.upper)
         )
         angles = euler.from_quaternion(rotations, order)
         twins = euler.twin(angles, order)
         excess = (beyond(angles, lower, upper) - beyond(twins, lower, upper)).sum(axis=-1)
-        return np.where(excess[..., None] > 1e-6, twins, angles)
+        told_apart = np.isfinite(lower[:, "XYZ".index(order[1])])
+        return np.where(((excess > 1e-6) & told_apart)[..., None], twins, angles)
 
     def decode(self, states: Floats) -> tuple[Floats, Floats]:
         """Each joint's rotation (4, joints, B), and the slides (3, movable joints, B)."""

@@ -81,6 +81,9 @@ class Limbs:
         self._axes = np.array([bend.axis for bend in bends]).reshape(-1, 3).T[..., None]
         self._hinged = np.array([bend.hinged for bend in bends], dtype=bool)[:, None]
         self._hinted = np.array([bend.hinted for bend in bends], dtype=bool)[:, None]
+        roots = [_bend(mechanism, limb.joints[0], None) for _, limb, _ in knees]
+        self._root_frames = np.array([root.factor for root in roots], dtype=np.intp)
+        self._root_hinges = np.array([r.axis * r.hinged for r in roots]).reshape(-1, 3).T[..., None]
         last = mechanism.coordinates.last_factors
         self._root_factors = last[[limb.joints[0] for _, limb, _ in knees]]
         self._positions = np.array([limb.position for _, limb, _ in knees], dtype=np.intp)
@@ -197,6 +200,11 @@ class Limbs:
                 facing = -components.cross(line[:, chosen], side)
                 size = components.length(facing)
                 hints[:, chosen] = facing / np.maximum(size, 1e-100) + 1e-6 * own[:, chosen]
+        if self._root_hinges.any():
+            # A root that is a hinge can follow only a bend in its own plane.
+            plane = components.rotate(placed.world.take(self._root_frames, 2), self._root_hinges)
+            plane *= np.where(components.dot(plane, hints) < -1e-3, -1.0, 1.0)
+            hints = np.where(self._root_hinges.any(axis=0) & ~self._hinted & ~self._hinged, plane, hints)
         # A hint overrules a slight bend the wrong way; with none, any bend at all decides.
         overruled = np.where(self._hinted & shorter, _NEARLY_STRAIGHT, _STRAIGHT)
         axes = bend + hints * np.maximum(overruled - sine, 1e-12)

@@ -94,15 +94,19 @@ class Objective(Problem):
         return last
 
     def misses(self, states: Floats) -> Misses:
-        placed = self.place(states)
-        gaps = [np.zeros((len(states), 1))]
+        squares = self._row_sums @ self._residual(self.place(states)) ** 2
+        errors = np.sqrt(squares) * (self.weights > 0.0)
+        return Misses(errors, errors > self.tolerances, self.least_gaps(states) < -self.gap_tolerance)
+
+    def least_gaps(self, states: Floats) -> Floats:
+        """(B,): the room left to the nearest collider, over `size`, or second limit."""
+        least = np.full(len(states), np.inf)
         if self.capsules:
-            gaps.append(self.capsules.touches(self.mechanism, placed, self.size).gaps / self.size)
+            touches = self.capsules.touches(self.mechanism, self.place(states), self.size)
+            least = touches.gaps.min(axis=1) / self.size
         if self.limits:
-            gaps.append(self.limits.gaps(placed.columns).reshape(-1, len(states)).T)
-        errors = np.sqrt(self._row_sums @ self._residual(placed) ** 2) * (self.weights > 0.0)
-        blocked = np.concatenate(gaps, axis=1).min(axis=1) < -self.gap_tolerance
-        return Misses(errors, errors > self.tolerances, blocked)
+            least = np.minimum(least, self.limits.gaps(states.T).min(axis=(0, 1)))
+        return least
 
     def evaluate(self, x: Floats) -> Model:
         coordinates, placed = self.mechanism.coordinates, self.place(x)

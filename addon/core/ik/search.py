@@ -20,6 +20,7 @@ _RESTART_NUMBERS = 8_000
 _BETTER = 0.5
 """A restart that misses too is a far pose for a small gain, unless it cuts the value by this."""
 _YIELDING = 0.01
+_FAINT = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Search:
         self, group: Group, objective: Objective, states: Floats, settings: Settings
     ) -> None:
         self.group, self.objective, self.settings = group, objective, settings
-        self.states = states.copy(order="K")
+        self.origins, self.states = states, states.copy(order="K")
         self.iterations = np.zeros(len(states), np.intp)
         self.values = np.zeros(len(states))
         self.history: Floats | None = None
@@ -71,6 +72,7 @@ class Search:
         self.unsolved = rows
         if len(rows):
             self._settle_conflicts(rows)
+            self._rescue(rows)
         return self
 
     def _of(self, rows: Ints) -> Objective:
@@ -168,23 +170,26 @@ class Search:
         return np.sort(np.concatenate([given_up, rows]))
 
     def _settle_conflicts(self, rows: Ints) -> None:
-        """Let unmet goals give way to more important ones, from the least important up.
+        """Let goals give way to more important ones that are unmet, from the least important up.
 
         So far the weights have made every goal compromise a little. One that gives way has its
         target moved to where it has got, and keeps only enough weight to stay near there.
         """
         objective, levels, states = self._of(rows), self.group.levels, self.states[rows]
+        light = _YIELDING * objective.weights
         has_gaps = objective.capsules is not None or objective.limits is not None
         for level in range(levels.max(initial=-1), -has_gaps, -1):
             misses = objective.misses(states)
-            yielding = misses.unmet & (levels >= level)[:, None]
-            yielding &= misses.unmet[levels < level].any(axis=0) | misses.blocked
-            if not len(chosen := np.flatnonzero(yielding.any(axis=0))):
+            pressed = misses.unmet[levels < level].any(axis=0) | misses.blocked
+            if not len(chosen := np.flatnonzero(pressed)):
                 continue
+            yielding = (levels >= level)[:, None] & pressed
+            given_up = yielding & misses.unmet
             objective = dataclasses.replace(
-                objective.eased(states, yielding.astype(np.float64)),
-                weights=objective.weights * np.where(yielding, _YIELDING, 1.0),
-                tolerances=np.where(yielding, np.inf, objective.tolerances),
+                objective.eased(states, given_up.astype(np.float64)),
+                weights=np.where(yielding, light, objective.weights),
+                # Against a contact, a goal still slides back to where it was along the surface.
+                tolerances=np.where(given_up & (level > 0), np.inf, objective.tolerances),
             )
             result = self._optimise(objective.take(chosen), states[chosen], hasty=False)
             states[chosen] = result.x
@@ -194,6 +199,33 @@ class Search:
             only_limits = dataclasses.replace(objective, weights=weights, capsules=None)
             states = self._optimise(only_limits, states, hasty=False).x
         self.states[rows] = states
+
+    def _rescue(self, rows: Ints) -> None:
+        """Where lesser goals may have led an unmet one astray, try it without them."""
+        objective, states, levels = self._of(rows), self.states[rows], self.group.levels[:, None]
+        if not levels.any():
+            return
+        lesser = levels > np.where(objective.misses(states).unmet, levels, levels.max()).min(axis=0)
+        doubtful = (lesser & (objective.weights > 0.0)).any(axis=0)
+        if not doubtful.any():
+            return
+        greater = dataclasses.replace(objective, weights=objective.weights * ~lesser)
+        to_beat = _BETTER * _weighted(greater, states)
+        if not len(chosen := np.flatnonzero(doubtful & (to_beat > _least_value(greater, states)))):
+            return
+        settings, greater = dataclasses.replace(self.settings, history=False), greater.take(chosen)
+        found = Search(self.group, greater, self.origins[rows[chosen]], settings).run()
+        self.iterations[rows[chosen]] += found.iterations
+        if len(better := np.flatnonzero(_weighted(greater, found.states) < to_beat[chosen])):
+            weights = objective.weights * np.where(lesser, _FAINT, 1.0)
+            faint = dataclasses.replace(objective, weights=weights).take(chosen[better])
+            rows = rows[chosen[better]]
+            self.states[rows] = self._optimise(faint, found.states[better], hasty=False).x
+            self._settle_conflicts(rows)
+
+
+def _weighted(objective: Objective, states: Floats) -> Floats:
+    return 0.5 * ((objective.misses(states).goals * objective.weights) ** 2).sum(axis=0)
 
 
 def _least_value(objective: Objective, states: Floats) -> Floats:

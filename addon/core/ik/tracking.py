@@ -27,6 +27,7 @@ _SUDDEN = math.radians(1.0)
 _DRIFT = math.radians(0.5)
 """How fast, each frame, a carried correction returns to the first solution."""
 _ROUGH = math.radians(0.05)
+_CLOSED = math.radians(0.01)
 _LOST = 0.01
 """A pose whose error is greater than another's by this share of the chain has lost its goal."""
 
@@ -41,7 +42,6 @@ class Track:
         self.iterations = np.zeros(len(start), np.intp)
         self.errors = np.zeros(len(start))
         self.untouched = np.ones(len(start), bool)
-        self._any_left = False
 
     def solve(self) -> Steps[None]:
         count = len(self.start)
@@ -50,12 +50,37 @@ class Track:
             self.states[frames], self.errors[frames] = self._solve(frames, self.start[frames])
             yield 0.5 * frames[-1] / count
         self.untouched = (self.states == self.start).all(axis=1) & (self.errors == 0.0)
-        if self.untouched.all():
-            return
-        self._restart()
-        yield from span(self._mend(1), 0.5, 0.8)
-        yield from span(self._mend(-1), 0.8, 0.95)
-        self._smooth()
+        if not self.untouched.all() and not self._follows_blender():
+            is_cycle = count > 2 and self._ends_meet()
+            self._restart()
+            if not (yield from span(self._mend(1), 0.5, 0.8)):
+                yield from span(self._mend(-1), 0.8, 0.9)
+            if is_cycle and not self._ends_meet():
+                yield from span(self._close(), 0.9, 1.0)
+            self._smooth()
+        yield 1.0
+
+    def _follows_blender(self) -> bool:
+        """Whether a pole angle is in force throughout. That stands for an IK constraint, whose
+        every frame depends on that frame's own start pose alone."""
+        on, terms = self.objective.weights > 0.0, self.objective.terms
+        return any(
+            limb.alone and limb.faces_axis and (on[terms[limb.pole or 0].goals] >= on[limb.position]).all()
+            for limb in self.group.limbs.swung
+        )
+
+    def _ends_meet(self) -> bool:
+        return bool(_size(self._difference(self.states[-1:], self.states[:1]))[0] < _CLOSED)
+
+    def _close(self) -> Steps[None]:
+        """Make a cycle of the clip again, by mending backwards from its first frame's pose."""
+        before = self.states.copy(), self.errors.copy()
+        gap = _size(self._difference(self.states[-1:], self.states[:1]))[0]
+        self.states[-1:], self.errors[-1:] = self._solve(np.array([len(self.start) - 1]), self.states[:1])
+        order = np.arange(len(self.start))[::-1]
+        _, joined = yield from self._carry_on(order, 0, _DRIFT + 3.0 * gap / len(order))
+        if not joined or not self._ends_meet():
+            self.states, self.errors = before
 
     def _solve(self, frames: Ints, seeds: Floats, restarts: int = 0) -> tuple[Floats, Floats]:
         """The states, and the size of the error that is left; zero where there is none."""
@@ -103,69 +128,81 @@ class Track:
         sudden = np.minimum(_jolts(changes), _jolts(moves)) > _SUDDEN
         sudden &= np.minimum(_size(changes), _size(moves)) > _SUDDEN
         if len(suspects := np.flatnonzero(sudden)):
-            followed, _ = self._solve(frames[1:][suspects], carried[suspects])
-            needed = _size(self._difference(followed, carried[suspects]))
-            excess = _size(self._difference(states[1:][suspects], followed))
-            broken[suspects] = excess > _SUDDEN + 0.5 * needed
+            broken[suspects] = self._astray(frames, states, suspects, suspects + 1)
+        if self.objective.capsules and len(suspects := np.flatnonzero(broken)):
+            # Nothing calls for the move when a contact lets go, but backwards in time it pushes.
+            broken[suspects] = self._astray(frames, states, suspects + 1, suspects)
         return broken
 
-    def _mend(self, direction: int) -> Steps[None]:
-        """Carry corrections across the breaks, forwards or backwards in time."""
-        order = np.arange(len(self.start))[::direction]
-        if direction < 0 and not self._any_left:
-            return
-        breaks = np.flatnonzero(self._breaks(order, self.states[order]))
-        self._any_left, reached = False, 0
-        for place in breaks.tolist():
-            if place < reached:
-                continue
-            reached, block, joined = place, _LONGEST_BLOCK // 2, False
-            while not joined and reached < len(order) - 1:
-                taken, joined = self._follow(order[reached : reached + block + 2], block)
-                reached += taken
-                block = min(max(2 * taken, _SHORTEST_BLOCK), _LONGEST_BLOCK)
-                yield reached / len(order)
+    def _astray(self, frames: Ints, states: Floats, sources: Ints, places: Ints) -> Bools:
+        """Whether the states at `places` are far from where those at `sources` would lead."""
+        carried = self._carry(states[sources], frames[sources], frames[places])
+        followed, _ = self._solve(frames[places], carried)
+        needed = _size(self._difference(followed, carried))
+        return _size(self._difference(states[places], followed)) > _SUDDEN + 0.5 * needed
 
-    def _follow(self, frames: Ints, block: int) -> tuple[int, bool]:
-        """Solve up to `block` frames from the correction of `frames[0]`, and keep those that
-        follow on smoothly. Return how many, and whether that ends the mending."""
-        source, ahead = frames[:1], frames[1 : block + 1]
-        present, repeated = self.states[ahead], np.repeat(source, len(ahead))
-        carried = self._carry(self.states[repeated], repeated, ahead)
+    def _mend(self, direction: int) -> Steps[bool]:
+        """Carry corrections across the breaks, forwards or backwards. Return whether all went."""
+        order = np.arange(len(self.start))[::direction]
+        all_gone, reached = True, 0
+        for place in np.flatnonzero(self._breaks(order, self.states[order])).tolist():
+            if place >= reached:
+                reached, joined = yield from self._carry_on(order, place, _DRIFT)
+                all_gone &= joined or reached == len(order) - 1
+        return all_gone
+
+    def _carry_on(self, order: Ints, reached: int, drift: float) -> Steps[tuple[int, bool]]:
+        """Follow on from one place in `order`, until that joins what is there or can go no further."""
+        block = _LONGEST_BLOCK // 2
+        while reached < len(order) - 1:
+            taken, joined = self._follow(order[reached : reached + block + 1], drift)
+            reached += taken
+            yield reached / len(order)
+            if joined or not taken:
+                return reached, joined
+            block = min(max(2 * taken, _SHORTEST_BLOCK), _LONGEST_BLOCK)
+        return reached, False
+
+    def _follow(self, frames: Ints, drift: float) -> tuple[int, bool]:
+        """Solve frames from the correction of the first, and keep those that follow on smoothly.
+
+        Return how many, and whether the next is then the same as it was.
+        """
+        ahead = frames[1:]
+        present, sources = self.states[ahead], np.repeat(frames[0], len(ahead))
+        carried = self._carry(self.states[sources], sources, ahead)
         returns = self._difference(present, carried)
-        allowed = _DRIFT * np.arange(len(ahead))
+        # A return is least noticed where the limb moves fast anyway.
+        pace = np.median(_size(self._difference(present, self.states[frames[:-1]])))
+        allowed = (drift + 0.2 * pace * (len(ahead) > 2)) * np.arange(1, len(frames))
         shares = np.minimum(allowed / np.maximum(_size(returns), 1e-12), 1.0)
         states, errors = self._solve(ahead, self._shift(carried, returns * shares[:, None]))
 
+        apart = _size(self._difference(states, present))
         lost = (errors > 1.5 * self.errors[ahead] + _LOST) | self.untouched[ahead]
         lost |= (self.errors[ahead] == 0.0) & (errors > 0.1 * _LOST)
-        if lost[0]:
-            self._any_left = True
-            return 0, True
-        broken = self._breaks(
-            frames[: len(ahead) + 1], np.concatenate([self.states[source], states])
-        )
+        broken = self._breaks(frames, np.concatenate([self.states[frames[:1]], states]))
         broken[0] = False
-        apart = _size(self._difference(states, present))
-        stops, joins = np.flatnonzero(broken | lost), np.flatnonzero(apart < _DRIFT)
-        taken = int(stops[0]) if len(stops) else len(ahead)
-        joined = len(joins) > 0 and joins[0] < taken
-        taken = int(joins[0]) if joined else taken
+        joins = (apart < _DRIFT) & ~broken
+        taken = int(np.append(broken | lost | joins, True).argmax())
         self.states[ahead[:taken]], self.errors[ahead[:taken]] = states[:taken], errors[:taken]
-        return taken, bool(joined)
+        return taken, bool(joins[taken : taken + 1].any())
 
     def _smooth(self) -> None:
         """Take out the jitter that separate solves leave in what the goals do not decide."""
-        for _ in range(2):
-            if len(self.start) < 3:
-                return
+        if len(self.start) < 3:
+            return
+        loose = ~self.untouched & (self.iterations > 0)
+        if self.objective.capsules:
+            # Nothing would bring a bone back to a surface that smoothing lifted it from.
+            loose &= self.objective.least_gaps(self.states) > 0.1 * _LOST
+        for _ in range(2 * loose.any()):
             corrections = self._difference(self.states, self.start)
             moves = self._difference(self.states[1:], self.states[:-1])
             bends = np.diff(corrections, 2, axis=0)
-            rough = np.minimum(_size(bends), _size(np.diff(moves, axis=0)))
-            chosen = (rough > _ROUGH) & (_size(bends) < 4.0 * _SUDDEN) & ~self.untouched[1:-1]
-            chosen &= self.iterations[1:-1] > 0
-            if not len(frames := np.flatnonzero(chosen) + 1):
+            rough = np.minimum(_size(bends), _size(np.diff(moves, axis=0))) > _ROUGH
+            rough &= (_size(bends) < 4.0 * _SUDDEN) & loose[1:-1]
+            if not len(frames := np.flatnonzero(rough) + 1):
                 return
             seeds = self._shift(self.start[frames], corrections[frames] + bends[frames - 1] / 3.0)
             states, errors = self._solve(frames, seeds)

@@ -22,6 +22,7 @@ _METHODS: dict[str, type[Method]] = {
 METHODS = tuple(_METHODS)
 
 _ROUNDING = 1e-15
+_NEGLIGIBLE = 1e-22
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def descend(
 
         step, expected = stepper.propose(problem, model)
         settled = np.abs(step).max(axis=1) <= stopping.least_step
-        settled |= np.abs(expected) <= _ROUNDING * np.abs(model.value)
+        settled |= np.abs(expected) <= _ROUNDING * np.abs(model.value) + _NEGLIGIBLE
         if settled.all():
             result.converged[rows] = True
             break

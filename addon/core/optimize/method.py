@@ -10,7 +10,6 @@ from ..arrays import Bools, Floats, Ints
 from .problem import Model, Problem
 from .step import damped_step, decrease
 
-_FIRST_CAUTION = 0.25
 _LEAST_DAMPING = 1e-14
 
 
@@ -36,7 +35,7 @@ class Method(ABC):
     """
 
     def __init__(self, problem: Problem, model: Model) -> None:
-        self.caution = np.full(len(model.value), _FIRST_CAUTION)
+        self.caution = np.full(len(model.value), 1.0 if model.residual is None else 0.25)
         self.error = np.ones(len(model.value))
 
     @abstractmethod
