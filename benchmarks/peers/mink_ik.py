@@ -22,6 +22,9 @@ def solve(positions: np.ndarray, rotations: np.ndarray, **skeleton: Any) -> dict
         mink.FrameTask(f"tail{bone}", "site", 1.0, orientation_cost, lm_damping=damping)
         for bone in tree.goals
     ]
+    # MuJoCo numbers its joints depth first.
+    places = [model.joint(f"{bone}.{axis}").id for bone, axis in zip(*tree.hinges, strict=True)]
+    order = np.argsort(places)
     rng = np.random.default_rng(0)
 
     def met(task: mink.FrameTask) -> bool:
@@ -34,13 +37,13 @@ def solve(positions: np.ndarray, rotations: np.ndarray, **skeleton: Any) -> dict
         for task, target in zip(tasks, targets, strict=True):
             task.set_target(mink.SE3(target))
         for start in tree.starts(rng):
-            configuration.update(start)
+            configuration.update(start[order])
             for _ in range(STEPS):
                 velocity = mink.solve_ik(configuration, tasks, 1.0, "daqp", limits=limits)
                 configuration.integrate_inplace(velocity, 1.0)
                 if all(map(met, tasks)):
-                    return configuration.q
-        return configuration.q
+                    return configuration.q[places]
+        return configuration.q[places]
 
     poses = np.concatenate([rotations, positions], axis=-1)
     seconds, solutions = timed(lambda: [reach(targets) for targets in poses])
@@ -57,5 +60,5 @@ def _model(tree: HingeTree) -> mujoco.MjModel:
         body.add_site(name=f"tail{bone}", pos=[0, tree.lengths[bone], 0])
         for axis in tree.axes(bone):
             limits = [tree.lower[bone, axis], tree.upper[bone, axis]] if tree.limited else [0, 0]
-            body.add_joint(axis=np.eye(3)[axis], range=limits)
+            body.add_joint(name=f"{bone}.{axis}", axis=np.eye(3)[axis], range=limits)
     return spec.compile()
