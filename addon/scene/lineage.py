@@ -75,24 +75,28 @@ class Lineage:
             controls.pop()
         return [bone.name for bone in controls]
 
-    def sources(self, obj: bpy.types.Object, bone: str = "") -> set[str]:
-        """Every bone of this armature that has a say in where an object or a bone is."""
-        return {name for owner, name in self._upstream(obj, bone) if owner == self.obj and name}
+    def sources(self, obj: bpy.types.Object, bone: str = "", *, always: bool = False) -> set[str]:
+        """Every bone of this armature that has a say in where an object or a bone is.
+
+        With `always`, constraints that keys or drivers fade in and out are not followed.
+        """
+        upstream = self._upstream(obj, bone, always)
+        return {name for owner, name in upstream if owner == self.obj and name}
 
     def objects(self, obj: bpy.types.Object) -> set[bpy.types.Object]:
         """An object, and every other that has a say in where it is."""
-        return {owner for owner, _ in self._upstream(obj, "")}
+        return {owner for owner, _ in self._upstream(obj, "", always=False)}
 
-    def _upstream(self, obj: bpy.types.Object, bone: str) -> set[tuple[Any, str]]:
+    def _upstream(self, obj: bpy.types.Object, bone: str, always: bool) -> set[tuple[Any, str]]:
         seen: set[tuple[Any, str]] = set()
         pending: list[tuple[Any, str]] = [(obj, bone)]
         while pending:
             if (place := pending.pop()) not in seen:
                 seen.add(place)
-                pending += self._inputs(*place)
+                pending += self._inputs(*place, always)
         return seen
 
-    def _inputs(self, obj: Any, name: str) -> list[tuple[Any, str]]:
+    def _inputs(self, obj: Any, name: str, always: bool) -> list[tuple[Any, str]]:
         bone = obj.pose.bones.get(name) if obj.pose else None
         if bone is not None:
             found = [(obj, bone.parent.name if bone.parent else "")]
@@ -100,7 +104,13 @@ class Lineage:
         else:
             carrier = obj.parent_bone if obj.parent_type == "BONE" else ""
             found, own = [(obj.parent, carrier)] if obj.parent else [], obj.constraints
-        return found + [t for c in own if c.enabled for t in constraints.targets_of(c)]
+        if own:
+            changing = self.changing if obj == self.obj else constraints.changing_paths(obj)
+            for constraint in own:
+                fades = constraint.path_from_id("influence") in changing
+                if constraints.may_act(constraint, changing) and not (always and fades):
+                    found += constraints.targets_of(constraint)
+        return found
 
     def _copied_bone(self, constraint: Any) -> str | None:
         if constraint.influence < 1.0 or not constraint.enabled:

@@ -24,7 +24,7 @@ from .chains import Chains
 from .motion import Changes, Motion
 
 _MOST_PASSES = 24
-_MOST_SETBACKS = 2
+_MOST_SETBACKS = 3
 _AGREEMENT = 3e-5
 """In radians, and as a share of the skeleton's size."""
 _FLOAT32_NOISE = 1e-6
@@ -86,17 +86,21 @@ class Solver(ABC):
         """Meet world-space `goals`, with a `ChainPlan`'s skeleton. `options` go to the core."""
         before = latest = Chains(skeleton, self.motion)
         contacts = self._contacts(before)
-        warp = unskewing.Warp.needed(before, goals) if contacts is None else None
+        # Colliders, and goals that span several trees, exist only in the world.
+        can_warp = contacts is None and all(hasattr(goal, "joint") for goal in goals)
+        warp = unskewing.Warp.of(before) if can_warp else None
         options = {"solver": self._solver, "contacts": contacts} | options
         if warp:
             goals = [warp.goal(goal) for goal in goals]
         best: tuple[float, Solved, Changes] | None = None
         setbacks = 0
+        # Going on from the last result converges best, but would apply an influence twice.
+        is_partial = any(np.any(np.mod(goal.influence, 1.0)) for goal in goals)
         for number in range(_MOST_PASSES):
             first, last = 1 - 0.4**number, 1 - 0.4 ** (number + 1)
             middle = (first + last) / 2
             chains = Chains(skeleton, latest.motion, warp.matrices) if warp else latest
-            start = chains.pose_with(before)
+            start = chains.pose_with(before) if is_partial else chains.start
             solving = self._solve(chains.skeleton, goals, start, options)
             solution = yield from span(solving, first, middle)
             changes = chains.changes(solution.pose)
@@ -106,6 +110,7 @@ class Solver(ABC):
             if best is None or disagreement < best[0]:
                 solved = Solved(solution, before, latest, drift, twist, contacts)
                 best = disagreement, solved, changes
+                setbacks = 0
             else:
                 setbacks += 1
             if disagreement <= 1 or setbacks == _MOST_SETBACKS:

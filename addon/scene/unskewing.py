@@ -25,10 +25,11 @@ class Warp:
     """From the world into that space, for each joint's tree, (frames, joints, 4, 4)."""
 
     @classmethod
-    def needed(cls, chains: Chains, goals: Sequence[ik.Goal]) -> Self | None:
-        """None if the scale is even, or if a goal spans several trees."""
-        skeleton = chains.skeleton
-        if not all(hasattr(goal, "joint") for goal in goals):
+    def of(cls, chains: Chains) -> Self | None:
+        """None if the scale is even, or if the bones do not all inherit it."""
+        skeleton, rig = chains.skeleton, chains.motion.rig
+        options = [rig.inheritance[rig.index[name]] for name in skeleton.names]
+        if not all(o.inherit_scale == "FULL" and o.use_inherit_rotation for o in options):
             return None
         roots = [skeleton.chain(joint)[0] for joint in range(len(skeleton))]
         spaces = {root: chains.unturned_axes(root) for root in set(roots)}

@@ -51,7 +51,7 @@ def plan_goals(goals: Sequence[Goal], lineage: Lineage) -> GoalPlan:
         for goal in goals
         if goal.sources & turning
         for place in (goal.target, goal.pole)
-        if place and (carrier := _carrier(lineage, lineage.sources(*place), turning))
+        if place and (carrier := _carrier(lineage, lineage.sources(*place, always=True), turning))
     }
     stages, ignored, bones = [], set(lineage.ignored), list(carriers.values())
     places = [place for goal in goals for place in (goal.target, goal.pole) if place]

@@ -126,16 +126,18 @@ def chain_of(
 def sources_of(
     lineage: Lineage, bone: str, chain: tuple[str, ...], target: Place | None, pole: Place | None
 ) -> frozenset[str]:
-    """The rig's bones that move a goal's target or pole. None may be in its chain."""
+    """The bones outside a goal's chain that move its target or pole. It may not hang inside."""
     sources: set[str] = set()
     for role, place in (("target", target), ("pole", pole)):
-        sources |= lineage.sources(*place) if place else set()
-        if own := [name for name in chain if name in sources]:
+        if place is None:
+            continue
+        sources |= lineage.sources(*place)
+        if own := [name for name in chain if name in lineage.sources(*place, always=True)]:
             raise PosewrightError(
                 f"The {role} '{place}' of '{bone}' hangs from '{own[0]}', a bone of its own chain, "
                 "and would move away as it is reached for. Unparent it, or shorten the chain."
             )
-    return frozenset(sources)
+    return frozenset(sources - set(chain))
 
 
 def place_of(reference: Any, bone: Any, role: str) -> Place | None:
