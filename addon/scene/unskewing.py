@@ -5,7 +5,6 @@ for their targets alike, leaves a problem that the core solves exactly.
 """
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np

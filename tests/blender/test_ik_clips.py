@@ -94,7 +94,7 @@ def test_only_the_arms_rotation_curves_change():
 def test_influence_can_be_animated_and_survives_renaming():
     rig, holder = rigs.leg(), rigs.chain([(0, 0, 0.4), (0, 1, 0.4)], ["aim"], "Holder")
     api.add_goal(rig, "shin", holder.pose.bones["aim"])
-    rigs.key(rig.pose.bones["shin"].posewright_goal, "influence", {1: 0, 5: 1}, "LINEAR")
+    rigs.key(rig.pose.bones["shin"], "posewright_influence", {1: 0, 5: 1}, "LINEAR")
     rig.data.bones["shin"].name, holder.data.bones["aim"].name = 'ca"lf', "mark"
     api.bake_ik(rig)
     assert played(rig, 5, 'ca"lf')[1][:, 2] == pytest.approx(np.linspace(0, 0.4, 5), abs=1e-4)
@@ -139,7 +139,8 @@ def test_an_adopted_constraint_plays_the_same_from_keys(pole_angle):
 
 def test_muting_spares_other_frames_and_other_actions():
     rig, constraint = constrained_leg()
-    rigs.key(rig.pose.bones["thigh"], "scale", {1: (1, 1, 1)})
+    for bone in rig.pose.bones:
+        rigs.key(bone, "rotation_quaternion", {1: (1, 0, 0, 0)})
     original, before = rig.animation_data.action, rigs.play(rig, range(1, 21))
     api.goals_from_constraints(rig)
     for frames in ((8, 12), (15, 16)):
@@ -155,10 +156,8 @@ def test_muting_spares_other_frames_and_other_actions():
 def test_a_constraint_that_cannot_be_reproduced_stays_and_is_named():
     rig, constraint = constrained_leg()
     rig.pose.bones["thigh"].ik_stretch = 0.1
-    report = api.goals_from_constraints(rig)
-    assert report.bones == []
-    assert "'shin'" in report.notes[0]
-    assert "stretches 'thigh'" in report.notes[0]
+    with pytest.raises(api.PosewrightError, match="'IK' on 'shin' stays active: it stretches"):
+        api.goals_from_constraints(rig)
     assert constraint.enabled
 
 

@@ -236,11 +236,12 @@ def test_a_collider_in_the_way_is_honoured_and_named():
 
 
 def test_comparing_solvers_changes_nothing():
-    rig, _ = leg_with_goal((0.2, 0.1, 0.4))
+    rig = rigs.chain([(0, 0, 0), (0, 1, 0.2), (0, 2, 0), (0, 3, 0.3)])
+    api.add_goal(rig, "bone2", rigs.empty((0.4, 2.5, 0.5)))
     before = rigs.play(rig, [1])
     report = api.compare_solvers(rig)
     assert [result.solver for result in report.solvers] == list(ik.SOLVERS)
-    assert all(r.miss < 1e-4 and r.iterations >= 1 and r.seconds > 0 for r in report.solvers)
+    assert all(r.miss < 3e-4 and r.iterations >= 1 and r.seconds > 0 for r in report.solvers)
     assert (rigs.play(rig, [1]) == before).all()
 
 

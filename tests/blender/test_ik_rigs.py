@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from posewright import api
+from posewright.scene import actions
 from posewright.scene.lineage import Lineage
 from tests.blender import rigs
 from tests.blender.commands import run_command
@@ -80,3 +81,15 @@ def test_a_missing_library_is_named(data, tmp_path):
     with pytest.raises(api.PosewrightError, match="missing"):
         source = data / "kaiju_walk_missing_library.blend"
         run_command("ik", source, "--from-constraints", "-o", tmp_path / "out.blend")
+
+
+def test_a_knight_with_driven_influences_plays_the_same_from_keys(data):
+    rig = api.open_file(data / "cartoon_knight_ik_drivers_nla.blend").rig
+    strip = max(actions.nla_strips(rig), key=lambda strip: strip.frame_end - strip.frame_start)
+    actions.assign(rig, actions.clip_of(strip))
+    frames, bones = range(1, 60, 3), ["forearm.L", "forearm.R", "shin.L", "shin.R"]
+    before = rigs.play(rig, frames, bones)
+    assert sorted(api.goals_from_constraints(rig).bones) == bones
+    api.bake_ik(rig, frames=(1, 60))
+    moved = np.linalg.norm((rigs.play(rig, frames, bones) - before)[..., :3, 3], axis=-1)
+    assert moved.max() < 0.02 * rig.data.bones["shin.L"].length

@@ -81,7 +81,9 @@ def _why_not(bone: Any, constraint: Any, lineage: Lineage) -> str | None:
     if switches & lineage.changing and not _is_muted_by_a_bake(constraint):
         return "a driver or keys switch it on and off"
     sources = {
-        name for place in constraints.targets_of(constraint) for name in lineage.sources(*place, always=True)
+        name
+        for place in constraints.targets_of(constraint)
+        for name in lineage.sources(*place, always=True)
     }
     for member in chain:
         if member.name in sources:

@@ -16,7 +16,13 @@ from .stored import Goal
 _STRAIGHT = 1e-3
 
 
-def store_goal(bone: Any, target: Place | None, pole: Place | None = None, influence: float = 1.0, **values: Any) -> None:
+def store_goal(
+    bone: Any,
+    target: Place | None,
+    pole: Place | None = None,
+    influence: float = 1.0,
+    **values: Any,
+) -> None:
     """Give `bone` a new goal, in place of any that it has."""
     actions.require_editable(bone.id_data)
     settings.editable(bone.id_data)

@@ -136,11 +136,15 @@ def _influence(goal: Goal, inputs: Inputs) -> Floats:
     return np.clip(influence, 0.0, 1.0)
 
 
-def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs, motion: Motion) -> Iterator[ik.Goal]:
+def _core_goals(
+    goal: Goal, places: dict[Place, Floats], inputs: Inputs, motion: Motion
+) -> Iterator[ik.Goal]:
     target, influence = places[goal.target], _influence(goal, inputs)
     at = target[:, :3, 3]
     if goal.kind in PLACING:
-        yield ik.Position(goal.bone, at, along=goal.along, softness=goal.softness, influence=influence)
+        yield ik.Position(
+            goal.bone, at, along=goal.along, softness=goal.softness, influence=influence
+        )
     if goal.kind in TURNING:
         if not transforms.determinant(target[:, :3, :3]).all():
             raise PosewrightError(
@@ -158,7 +162,9 @@ def _core_goals(goal: Goal, places: dict[Place, Floats], inputs: Inputs, motion:
     if goal.pole:
         pole, angle = places[goal.pole][:, :3, 3], None
         if goal.pole_angle:
-            pole, angle = poles.in_bend_plane(goal, motion, at, pole, inputs.values[goal.pole_angle])
+            pole, angle = poles.in_bend_plane(
+                goal, motion, at, pole, inputs.values[goal.pole_angle]
+            )
         root = goal.chain[-1]
         yield ik.Pole(root, goal.bone, pole, along=goal.along, angle=angle, influence=influence)
 

@@ -52,7 +52,12 @@ class PosewrightGoal(bpy.types.PropertyGroup):
         override=OVERRIDABLE,
     )
     pole_angle: FloatProperty(
-        name="Pole Angle", subtype="ANGLE", min=-math.pi, max=math.pi, options=set(), override=OVERRIDABLE
+        name="Pole Angle",
+        subtype="ANGLE",
+        min=-math.pi,
+        max=math.pi,
+        options=set(),
+        override=OVERRIDABLE,
     )
     chain_length: IntProperty(
         name="Chain Length",
