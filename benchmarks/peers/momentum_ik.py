@@ -16,12 +16,13 @@ def solve(positions: np.ndarray, rotations: np.ndarray, **skeleton: Any) -> dict
     """Only the solver's own calls are timed, not the test that decides on a restart."""
     tree = HingeTree(**skeleton)
     character, joints = _character(tree)
+    is_body = len(tree.goals) > 1  # The settings are the best of those tried on each problem.
     position = solver2.PositionErrorFunction(character)
-    orientation = solver2.OrientationErrorFunction(character, weight=0.01)
+    orientation = solver2.OrientationErrorFunction(character, weight=0.1 if is_body else 0.01)
     limit = solver2.LimitErrorFunction(character, weight=10.0)
     function = solver2.SkeletonSolverFunction(character, [position, orientation, limit])
     options = solver2.GaussNewtonSolverOptions()
-    options.regularization = 1e-3 if len(tree.goals) > 1 else 1e-4
+    options.regularization = 3e-3 if is_body else 1e-4
     options.max_iterations = 30
     solver = solver2.GaussNewtonSolver(function, options)
     lower, upper = tree.lower[tree.hinges], tree.upper[tree.hinges]
