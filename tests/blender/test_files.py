@@ -111,9 +111,10 @@ def test_a_jobs_copy_takes_the_place_of_the_clip(tmp_path, ending):
     before = every_clip(tmp_path / f"in{ending}")
     rig = api.open_file(tmp_path / f"in{ending}").rig
     for name in api.each_clip(rig):
-        if name != "Bow":
-            actions.clip_to_write(rig, "Fixed")
-            rigs.key(rig.pose.bones["thigh"], "location", {1: (0, 0, 1), 5: (0, 0, 1)})
+        actions.clip_to_write(rig, "Fixed")
+        rigs.key(rig.pose.bones["thigh"], "location", {1: (0, 0, 1), 5: (0, 0, 1)})
+        if name == "Wave":
+            break
     api.save_file(tmp_path / f"out{ending}")
 
     after = every_clip(tmp_path / f"out{ending}")
@@ -149,6 +150,20 @@ def test_an_fbx_keeps_its_units_and_axes(tmp_path):
     assert settings(tmp_path / "out.fbx") == settings(tmp_path / "in.fbx")
     assert np.allclose(rig.matrix_world, matrix, atol=1e-5)
     assert_same_motion(before, play_clip(rig))
+
+
+@pytest.mark.parametrize("scale", [0.01, 100])
+def test_what_hangs_from_a_bone_of_a_scaled_gltf_stays_there(tmp_path, scale):
+    rig = leg_with_clips()
+    rig.scale = (scale,) * 3
+    boot = rigs.empty(name="Boot")
+    boot.parent, boot.parent_type, boot.parent_bone = rig, "BONE", "shin"
+    before = rigs.play(boot, [1, 7])
+    for name in ("first.glb", "second.glb"):
+        api.save_file(tmp_path / name)
+        api.open_file(tmp_path / name)
+        after = rigs.play(bpy.data.objects["Boot"], [1, 7])
+        assert np.abs(after - before)[..., :3, 3].max() < 1e-4 * scale
 
 
 def test_a_gltf_keeps_its_key_times_and_the_pose_of_unkeyed_nodes(tmp_path):

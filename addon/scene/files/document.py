@@ -93,10 +93,13 @@ def editing(obj: bpy.types.Object, take: takes.Take) -> Iterator[None]:
             undo.enter_context(_stance_kept())
             undo.enter_context(takes.playing(takes.cast_of(take)))
             _refresh()
-        yield
-        after = actions.active_clip(obj)
-    if after and after != before:
-        takes.replace(obj, before, after)
+        try:
+            yield
+        finally:  # Also when a loop over clips is left early.
+            after = actions.active_clip(obj)
+            undo.close()
+            if after and after != before:
+                takes.replace(obj, before, after)
 
 
 def activate(take: takes.Take) -> None:

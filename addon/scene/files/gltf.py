@@ -30,6 +30,8 @@ def read(path: Path) -> GltfOrigin:
         run_operator(
             bpy.ops.import_scene.gltf, failure, filepath=str(path), disable_bone_shape=True
         )
+    stances[0].restore()
+    _restore_bone_lengths()
     stashed = [
         (strip, clip)
         for owner in takes.animated_data()
@@ -41,6 +43,24 @@ def read(path: Path) -> GltfOrigin:
     for strip, _ in stashed:
         strip.action_frame_start, strip.action_frame_end = strip.action.frame_range
     return GltfOrigin(stance=stances[0])
+
+
+def _restore_bone_lengths() -> None:
+    """The importer divides a bone's length by its armature's scale, but not what hangs from it.
+
+    That leaves tails short of the next joint, and moves every mesh that is a bone's child.
+    """
+    context: Any = bpy.context
+    objects = context.view_layer.objects
+    for rig in [obj for obj in objects if takes.bone_count(obj) and obj.visible_get()]:
+        scale = max(rig.scale)
+        if abs(scale - 1) > 1e-5:
+            with temporary.object_mode():
+                objects.active = rig
+                bpy.ops.object.mode_set(mode="EDIT")
+                for bone in rig.data.edit_bones:
+                    bone.length *= scale
+                bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def _named(strip: Any, name: str) -> Clip | None:
