@@ -1,1 +1,5 @@
-CLASSES: tuple[type, ...] = ()
+"""Follow Through and Settle."""
+
+from . import operators, panels
+
+CLASSES = (*operators.CLASSES, *panels.CLASSES)

@@ -1,0 +1,118 @@
+"""What a simulation of chains achieved."""
+
+import dataclasses
+
+import numpy as np
+
+from ..core import ik
+from ..core.arrays import Floats
+from ..core.contact.chains import Drive, Material, Simulated
+from ..core.contact.separation import separations
+from ..core.linear import length
+from ..scene.chains import Chains
+from .report import Report, counted
+
+_TOUCHING = 2e-3  # of the chain's length
+_SUNK = 1e-2
+_FRAMES_AT_ONCE = 512
+
+
+@dataclasses.dataclass(frozen=True)
+class ChainResult:
+    """Distances are in scene units."""
+
+    bones: list[str]
+    length: float
+    moved: float
+    """The farthest that the end of any bone is from its keyed place."""
+    depth_before: float
+    depth: float
+    """The deepest that any bone, with its radius, is inside a collider."""
+    contact_frames: int
+
+    def __str__(self) -> str:
+        contact = (
+            f", in contact on {counted(self.contact_frames, 'frame')}, "
+            f"depth {self.depth_before:.3g} to {self.depth:.2g}"
+        )
+        touches = self.contact_frames or self.depth_before
+        return f"{self.bones[0]}: moved up to {self.moved:.3g}{contact if touches else ''}"
+
+
+@dataclasses.dataclass(kw_only=True)
+class FollowThroughReport(Report):
+    chains: list[ChainResult]
+    frames: tuple[float, float]
+    gravity: float
+    """In scene units a second squared."""
+    steps: int
+    rescued_steps: int
+    """Those that the chosen solver left unfinished and another finished."""
+    action: str | None = None
+    """The action that holds the keys. Settling writes none."""
+
+    def summary(self) -> str:
+        bones = counted(sum(len(chain.bones) for chain in self.chains), "bone")
+        what = f"{bones} in {counted(len(self.chains), 'chain')}"
+        if self.action is None:
+            return f"Settled {what}"
+        return f"Keyed {what} on frames {self.frames[0]:g} to {self.frames[1]:g}"
+
+    def details(self) -> list[str]:
+        lines = [str(chain) for chain in sorted(self.chains, key=lambda chain: -chain.depth)]
+        if self.rescued_steps:
+            lines.append(f"A second solver finished {self.rescued_steps:,} of {self.steps:,} steps")
+        return lines
+
+
+def measure_chains(
+    chains: Chains, drive: Drive, material: Material, simulated: Simulated, pose: ik.Pose
+) -> FollowThroughReport:
+    """Compare `pose`, which is about to be written, with the keyed one."""
+    skeleton, frames = drive.skeleton, chains.motion.frames
+    (keyed_ends, keyed_gaps), (ends, gaps) = (_placed(drive, p) for p in (chains.start, pose))
+    results, notes = [], []
+    for joints in drive.trees:
+        size = float(length(drive.link_ends[0, joints]).sum())
+        own = gaps[:, joints]
+        results.append(
+            ChainResult(
+                bones=[skeleton.names[joint] for joint in joints],
+                length=size,
+                moved=float(length(ends - keyed_ends)[:, joints].max()),
+                depth_before=max(0.0, -float(keyed_gaps[:, joints].min())),
+                depth=max(0.0, -float(own.min())),
+                contact_frames=int((own.min(axis=1) < _TOUCHING * size).sum()),
+            )
+        )
+        if results[-1].depth > _SUNK * size:
+            row, link = np.unravel_index(own.argmin(), own.shape)
+            notes.append(
+                f"'{results[-1].bones[link]}' is {results[-1].depth:.3g} inside a collider on "
+                f"frame {frames[row]:g}. Check that the chain starts outside, and that its radius, "
+                "limits and influence let it out."
+            )
+    if simulated.cuts.any():
+        cuts = frames[simulated.cuts]
+        more = f" and on {len(cuts) - 1} more" * (len(cuts) > 1)
+        notes.append(f"The rig jumps on frame {cuts[0]:g}{more}. The chains jump with it.")
+    return FollowThroughReport(
+        chains=results,
+        frames=(float(frames[0]), float(frames[-1])),
+        gravity=-float(material.gravity[2]),
+        steps=simulated.steps,
+        rescued_steps=simulated.rescued_steps,
+        notes=notes,
+    )
+
+
+def _placed(drive: Drive, pose: ik.Pose) -> tuple[Floats, Floats]:
+    """Each link's end (frames, joints, 3), and its gap to the nearest collider."""
+    heads, ends = drive.segments(pose.rotations)
+    radii, gaps = np.asarray(drive.radii), np.full(ends.shape[:2], np.inf)
+    for first in range(0, len(drive) if drive.colliders else 0, _FRAMES_AT_ONCE):
+        rows = slice(first, first + _FRAMES_AT_ONCE)
+        shapes = [collider.take(rows) for collider in drive.colliders]
+        found = separations(shapes, heads[rows], ends[rows], radii).gap
+        gaps[rows] = found.reshape(len(found), -1, len(radii)).min(axis=1)
+    return ends, np.where(radii < 0, np.inf, gaps)
