@@ -16,6 +16,14 @@ def test_real_clips_stop_sliding_and_sinking_without_knee_pops(data, name, trave
     assert max(verdict.knee_turn, verdict.knee_move) <= 1.2
 
 
+@pytest.mark.parametrize("name", ["biped_walk_scale_001.fbx", "mass_run.bvh"])
+def test_a_second_lock_finds_nothing_to_speak_of(data, name):
+    rig = api.open_file(data / name).rig
+    api.lock_feet(rig)
+    again = api.lock_feet(rig)
+    assert again.slide_before < 0.005 * again.leg_length
+
+
 def test_the_fox_has_four_feet_and_walks_in_place(data):
     rig = api.open_file(data / "khronos_fox.glb").rig
     reports = [api.lock_feet(rig) for _ in api.each_clip(rig)]

@@ -73,6 +73,8 @@ class _Shape(Collider):
         return taken
 
     def at(self, row: float) -> Self:
+        if all(getattr(self, k).ndim == len(still) for k, still in self._STILL_SHAPES.items()):
+            return self
         before, after = vars(self.take(math.floor(row))), vars(self.take(math.ceil(row)))
         return type(self)(**{k: v + (row % 1) * (after[k] - v) for k, v in before.items()})
 
@@ -177,6 +179,8 @@ class Box(_Shape):
 
     def at(self, row: float) -> Self:
         blended = super().at(row)
+        if self.axes.ndim == 2:
+            return blended
         left, _, right = np.linalg.svd(blended.axes)
         return dataclasses.replace(blended, axes=left @ right)
 

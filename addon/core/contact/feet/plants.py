@@ -28,6 +28,7 @@ _WORST_HOVER = 0.3
 _LONGEST_DRIFT = 0.15
 _DEAD_STILL = 0.01
 _LONGEST_ROLL = 0.2
+_ROLLING_UP = 0.005
 _WOBBLE = np.radians(10)
 
 
@@ -189,17 +190,19 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
 
 
 def _trust_clean_plants(gait: Gait, held: Bools) -> None:
-    """A plant that is dead still was made so, and its brief landing and lifting are meant."""
+    """A plant that is dead still was made so, and its landing and lifting are meant."""
     still = length(np.diff(gait.joints[:, :, SOLE], axis=0)) * gait.fps < _DEAD_STILL * gait.leg
     roll = gait.frames_in(_LONGEST_ROLL)
     for foot, part in np.ndindex(*held.shape[1:]):
         for start, stop in runs(held[:, foot, part]):
             core = start + np.flatnonzero(still[start:stop, foot, part])
-            if len(core) > gait.frames_in(_SHORTEST_PLANT) and np.ptp(core) < len(core):
-                if core[0] - start <= roll:
-                    held[start : core[0], foot, part] = False
-                if stop - core[-1] - 1 <= roll:
-                    held[core[-1] + 1 : stop, foot, part] = False
+            if len(core) <= gait.frames_in(_SHORTEST_PLANT) or np.ptp(core) >= len(core):
+                continue
+            heights = gait.joints[:, foot, HEEL + part, 2]
+            for first, last in ((start, core[0]), (core[-1] + 1, stop)):
+                rise = heights[first : last + 1].max() - heights[core[0]]
+                if last - first <= roll or rise > _ROLLING_UP * gait.leg:
+                    held[first:last, foot, part] = False
 
 
 def _free_pivots(gait: Gait, points: Floats, held: Bools) -> None:
