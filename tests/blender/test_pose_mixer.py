@@ -144,3 +144,23 @@ def test_bad_weights_are_refused(weights, message):
     with pytest.raises(api.PosewrightError, match=message):
         api.blend_poses(rig, weights)
     assert bone.matrix_basis.is_identity
+
+
+def test_poses_captured_on_a_library_override_survive_a_reload(tmp_path):
+    one_bone()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
+        linked.objects = ["Rig"]
+    bpy.context.scene.collection.objects.link(linked.objects[0])
+    rig = linked.objects[0].override_create(remap_local_usages=True)
+    bpy.context.view_layer.update()
+    for name, rotation in POSES.items():
+        pose(rig.pose.bones[0], rotation)
+        api.capture_pose(rig, name)
+    api.remove_pose(rig, "A")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    [rig] = bpy.context.scene.objects
+    api.blend_poses(rig, "B")
+    assert_rotation(posed(rig.pose.bones[0]), POSES["B"])

@@ -185,20 +185,22 @@ class POSEWRIGHT_OT_tween_slide(ReportingOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Outcome:
+        is_other_key = event.value == "PRESS" and not event.type.endswith(("_SHIFT", "_CTRL"))
         if self._outcome is None:
             # The slider has yet to see this event and set its last value, so end on the next.
             if event.type in _CANCEL:
                 self._outcome = "CANCELLED"
-            elif event.type in _CONFIRM or event.type == "TAB":
+            elif event.type in {*_CONFIRM, "TAB"} and event.value == "RELEASE":
                 self._outcome = "FINISHED"
-            return {"PASS_THROUGH"}
+            if self._outcome or not is_other_key:
+                return {"PASS_THROUGH"}
         session = self.session
         self.cancel(context)
         if self._outcome == "CANCELLED":
             session.cancel()
             return {"CANCELLED", "PASS_THROUGH"}
         try:
-            return self.show(context, session.confirm())
+            return self.show(context, session.confirm()) | {"PASS_THROUGH"}
         except PosewrightError as error:
             return self.refuse(error)
 

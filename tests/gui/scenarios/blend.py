@@ -52,6 +52,13 @@ def test_the_slider_previews_cancels_keys_once_and_undoes(ui):
     yield from ui.undo()
     assert (degrees(), key_count()) == (10, 2)
 
+    yield from ui.click((x, y))
+    for key, character in (("PERIOD", "."), ("THREE", "3")):
+        ui.send(key, "PRESS", unicode=character)
+    yield from ui.key("RET")
+    yield from ui.wait_for_jobs()
+    assert (degrees(), key_count()) == (30, 3)
+
 
 def test_the_modal_tween_drags_steps_takes_numbers_cancels_and_undoes(ui):
     keyed_bone(ui)
