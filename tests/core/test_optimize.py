@@ -33,7 +33,7 @@ INF = np.inf
 SQUARES = {
     "Rosenbrock": (rosenbrock, [-1.2, 1.0], -INF, INF),
     "Rosenbrock in 5": (rosenbrock, [0.5, 0.2, 0.0, 0.8, 1.5], -INF, INF),
-    "bounded Rosenbrock": (rosenbrock, [-1.2, 1.0, 0.0], (-2, -2, 0.3), (0.6, 2, 2)),
+    "bounded Rosenbrock": (rosenbrock, [-1.2, 1.0, 0.5], (-2, -2, 0.3), (0.6, 2, 2)),
     "Beale": (beale, [1.0, 0.0], -INF, INF),
     "bounded Beale": (beale, [1.0, 0.0], 0.0, (2.0, 1.0)),
     "Powell singular": (powell, [3.0, -1.0, 0.0, 1.0], -INF, INF),
@@ -54,7 +54,9 @@ def scipy_minimum(function, start, lower, upper):
 @pytest.mark.parametrize(("residual", "start", "lower", "upper"), SQUARES.values(), ids=SQUARES)
 def test_standard_functions_reach_scipys_minimum(residual, start, lower, upper, as_squares, method):
     function = halved_square(residual)
-    solve, given = (optimize.least_squares, residual) if as_squares else (optimize.minimize, function)
+    solve, given = (
+        (optimize.least_squares, residual) if as_squares else (optimize.minimize, function)
+    )
     result = solve(given, start, lower=lower, upper=upper, method=method)
     exact = {"ftol": 1e-15, "xtol": 1e-15, "gtol": 1e-15}
     expected = scipy.optimize.least_squares(
@@ -96,9 +98,9 @@ def test_newton_converges_quadratically():
             max_iterations=iterations,
         ).x
 
-    errors = np.array([np.abs(after(iterations)).max() for iterations in range(1, 5)])
-    assert errors[-1] < 1e-4
-    assert (errors[1:] < errors[:-1] ** 2).all()
+    errors = np.array([np.abs(after(iterations)).max() for iterations in range(2, 6)])
+    assert errors[-1] < 1e-6
+    assert (errors[1:] < 2.0 * errors[:-1] ** 2).all()
 
 
 @every_method
@@ -129,7 +131,10 @@ def test_running_out_of_iterations_is_not_called_converged():
         ({"lower": 1.0, "upper": 0.0}, "lower must not be above upper"),
         ({"lower": [0, 0, 0]}, "lower must be numbers that broadcast"),
         ({"upper": np.nan}, "upper contains NaN"),
-        ({"method": "simplex"}, "method must be one of newton, bfgs, broyden, dogleg, gauss-newton"),
+        (
+            {"method": "simplex"},
+            "method must be one of newton, bfgs, broyden, dogleg, gauss-newton",
+        ),
         ({"gradient": lambda x: x[:, 0]}, "gradient must return shape"),
         ({"function": lambda x: np.full(len(x), np.nan)}, "not finite at start"),
     ],

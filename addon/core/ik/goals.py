@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from .skeleton import Skeleton
 
+NO_OFFSET = (0.0, 0.0, 0.0)
 _MOST_AT_ONCE = 200_000
 
 
@@ -21,7 +22,7 @@ class Point:
     joint: str | int
     along: float = 1.0
     """0 is the head and 1 the tail."""
-    offset: ArrayLike = (0.0, 0.0, 0.0)
+    offset: ArrayLike = NO_OFFSET
     """From there, in the bone's space (..., 3)."""
 
 
@@ -50,7 +51,7 @@ class Position(Goal):
     _: KW_ONLY
     along: float = 1.0
     """0 is the head and 1 the tail."""
-    offset: ArrayLike = (0.0, 0.0, 0.0)
+    offset: ArrayLike = NO_OFFSET
     """From there, in the bone's space (..., 3)."""
     softness: ArrayLike = 0.0
     """(...): over this last distance before full reach, the limb lags behind the target and

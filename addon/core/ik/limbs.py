@@ -21,6 +21,7 @@ from .factors import UNLIMITED, Ball, Swing, Tilt, Turn
 from .joints import Range, Vector
 from .mechanism import Mechanism, Placed, locate
 from .objective import Objective
+from .pole import swivel
 from .skeleton import Skeleton
 from .terms import Custom, Orientations, Positions
 
@@ -81,6 +82,10 @@ class Limbs:
         self._axes = np.array([bend.axis for bend in bends]).reshape(-1, 3).T[..., None]
         self._hinged = np.array([bend.hinged for bend in bends], dtype=bool)[:, None]
         self._hinted = np.array([bend.hinted for bend in bends], dtype=bool)[:, None]
+        # With a pole angle the start's own bend decides, however slight, as it does in Blender.
+        self._overruling = self._hinted & ~np.array(
+            [[limb.faces_axis] for _, limb, _ in knees], bool
+        ).reshape(-1, 1)
         roots = [_bend(mechanism, limb.joints[0], None) for _, limb, _ in knees]
         self._root_frames = np.array([root.factor for root in roots], dtype=np.intp)
         self._root_hinges = np.array([r.axis * r.hinged for r in roots]).reshape(-1, 3).T[..., None]
@@ -112,8 +117,8 @@ class Limbs:
                 side = (
                     None if axes is None or not limb.exact else linear.cross(tip, axes[:, knee].T)
                 )
-                swivel = _swivel(objective, placed, limb, turn, side)
-                turn = quaternion.multiply(quaternion.from_rotvec(linear.unit(line) * swivel), turn)
+                angle = _swivel(objective, placed, limb, turn, side)
+                turn = quaternion.multiply(quaternion.from_rotvec(linear.unit(line) * angle), turn)
             states = self._turn(placed, np.array(limb.joints[:1]), turn[:, None])
             if limb.wrist is not None:
                 placed, (joint, place) = objective.place(states), limb.wrist
@@ -204,9 +209,11 @@ class Limbs:
             # A root that is a hinge can follow only a bend in its own plane.
             plane = components.rotate(placed.world.take(self._root_frames, 2), self._root_hinges)
             plane *= np.where(components.dot(plane, hints) < -1e-3, -1.0, 1.0)
-            hints = np.where(self._root_hinges.any(axis=0) & ~self._hinted & ~self._hinged, plane, hints)
+            hints = np.where(
+                self._root_hinges.any(axis=0) & ~self._hinted & ~self._hinged, plane, hints
+            )
         # A hint overrules a slight bend the wrong way; with none, any bend at all decides.
-        overruled = np.where(self._hinted & shorter, _NEARLY_STRAIGHT, _STRAIGHT)
+        overruled = np.where(self._overruling & shorter, _NEARLY_STRAIGHT, _STRAIGHT)
         axes = bend + hints * np.maximum(overruled - sine, 1e-12)
         axes = np.where(self._hinged, own * np.copysign(1.0, components.dot(axes, own)), axes)
         return axes / np.maximum(components.length(axes), 1e-100)
@@ -258,7 +265,7 @@ def _bend(mechanism: Mechanism, joint: int, preferred: Vector | None) -> _Bend:
     if not options:
         return _Bend(last, np.zeros(3), True, False)
     factor, axis, (lower, upper) = max(options, key=lambda option: option[2][1] - option[2][0])
-    if preferred is None or not np.any(preferred):
+    if preferred is None or np.abs(preferred).max() < 1e-6:
         lopsided = math.isfinite(lower) and abs(lower + upper) > 0.4 * (upper - lower)
         way = -1.0 if lopsided and lower + upper < 0.0 else 1.0
         return _Bend(factor, way * axis, len(options) == 1, lopsided)
@@ -282,7 +289,7 @@ def _swivel(
         arms[:, 2] += 0.01 * side
     swung = points[:, :1] + quaternion.rotate(swing[:, None], arms)
     on = objective.weights[term.goals].T > 0.0
-    return (term.offsets.T - term.goal.error(swung, pole)) * on
+    return (term.offsets.T - swivel(swung, pole)) * on
 
 
 def _pole(objective: Objective, limb: Limb) -> Custom:

@@ -21,6 +21,12 @@ _CONTACT_WEIGHT = 5.0
 _LIMIT_WEIGHT = 10.0
 
 
+class _Sample(NamedTuple):
+    placed: Placed
+    errors: Floats
+    """(rows, B), not yet weighted."""
+
+
 class Misses(NamedTuple):
     goals: Floats
     """(goals, B): each goal's error, as a distance or an angle."""
@@ -52,7 +58,7 @@ class Objective(Problem):
     limits: SecondLimits | None = None
 
     def __post_init__(self) -> None:
-        self._placed: Placed | None = None
+        self._last: _Sample | None = None
 
     @functools.cached_property
     def _row_goals(self) -> Ints:
@@ -83,20 +89,23 @@ class Objective(Problem):
         return dataclasses.replace(self, terms=terms)
 
     def place(self, states: Floats) -> Placed:
-        """Forward kinematics. The same states are often asked about twice running."""
-        last = self._placed
-        if (
-            last is None
-            or last.columns.shape[::-1] != states.shape
-            or (last.columns != states.T).any()
-        ):
-            last = self._placed = self.mechanism.place(self.links, states)
+        return self._at(states).placed
+
+    def _at(self, states: Floats) -> _Sample:
+        """Forward kinematics and the errors. The same states are often asked about twice running."""
+        last = self._last
+        if last is None or not np.array_equal(last.placed.columns, states.T):
+            placed = self.mechanism.place(self.links, states)
+            errors = np.concatenate([placed.columns[:0], *(t.residual(placed) for t in self.terms)])
+            last = self._last = _Sample(placed, errors)
         return last
 
     def misses(self, states: Floats) -> Misses:
-        squares = self._row_sums @ self._residual(self.place(states)) ** 2
-        errors = np.sqrt(squares) * (self.weights > 0.0)
-        return Misses(errors, errors > self.tolerances, self.least_gaps(states) < -self.gap_tolerance)
+        at = self._at(states)
+        errors = np.sqrt(self._row_sums @ at.errors**2) * (self.weights > 0.0)
+        return Misses(
+            errors, errors > self.tolerances, self.least_gaps(states) < -self.gap_tolerance
+        )
 
     def least_gaps(self, states: Floats) -> Floats:
         """(B,): the room left to the nearest collider, over `size`, or second limit."""
@@ -109,18 +118,21 @@ class Objective(Problem):
         return least
 
     def evaluate(self, x: Floats) -> Model:
-        coordinates, placed = self.mechanism.coordinates, self.place(x)
+        coordinates, (placed, errors) = self.mechanism.coordinates, self._at(x)
+        residual = (errors * self._row_weights).T
+        met = (self._row_sums @ errors**2 <= self.tolerances**2) | (self.weights == 0.0)
+        value, solved = 0.5 * linear.dot(residual, residual), met.all(axis=0)
+        if solved.all() and not (self.capsules or self.limits):
+            return Model(x, value, solved, np.zeros((len(x), 0)))
+
         directions = coordinates.directions(placed.columns)
         screws = self.mechanism.screws(placed, directions, self.size).transpose(2, 0, 1).copy()
-        errors, weights = self._residual(placed), self._row_weights
-        residual = (errors * weights).T
         blocks = [term.jacobian(self.mechanism, placed, screws) for term in self.terms]
         jacobian = np.concatenate([screws[:, :0], *blocks], axis=1)
-        jacobian *= weights.T[..., None]
-        met = (self._row_sums @ errors**2 <= self.tolerances**2) | (self.weights == 0.0)
-        gradient = linear.apply_transposed(jacobian, residual)
-        model = Model(x, 0.5 * linear.dot(residual, residual), met.all(axis=0), gradient)
-        model.residual, model.jacobian = residual, jacobian
+        jacobian *= self._row_weights.T[..., None]
+        model = Model(
+            x, value, solved, linear.apply_transposed(jacobian, residual), residual, jacobian
+        )
         if coordinates.bounded:
             model.lower, model.upper = coordinates.bounds(placed.columns, directions)
         if directions is not None:
@@ -168,9 +180,6 @@ class Objective(Problem):
     def _swing_steps(self) -> Ints:
         part = self.mechanism.coordinates.step_parts[1]
         return np.arange(part.start, part.stop).reshape(2, -1)
-
-    def _residual(self, placed: Placed) -> Floats:
-        return np.concatenate([placed.columns[:0], *(t.residual(placed) for t in self.terms)])
 
     def _add_gaps(self, model: Model, placed: Placed, screws: Floats) -> None:
         parts = []

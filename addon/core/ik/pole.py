@@ -67,6 +67,12 @@ class Pole(CustomGoal):
         return _Swivel(points, target).slopes()[:, None]
 
 
+def swivel(points: Floats, target: Floats) -> Floats:
+    """As `Pole.error`, but true even for a knee that is very near the line."""
+    found = _Swivel(points, target)
+    return np.arctan2(found.sine, found.cosine - 0.999 * found.floor)[:, None]
+
+
 class _Swivel:
     """The angle as atan2(sine, cosine), both times the distances of knee and pole from the line."""
 

@@ -24,6 +24,7 @@ def solve_pose(
     max_iterations: int = 100,
     tolerance: float = 1e-4,
     history: bool = False,
+    rough: bool = False,
 ) -> Solution:
     """The pose near `start`, by default the rest pose, that meets the goals within the limits.
 
@@ -33,8 +34,11 @@ def solve_pose(
     `solver` is one of `SOLVERS`. Where it ends against a limit short of the goals, up to
     `restarts` other starts are tried, each for at most `max_iterations` steps. A goal is met
     within `tolerance` times the length of the chain, or ten times `tolerance` in radians.
+
+    With `rough`, a goal that cannot be met gets nearly as close as it could, in far fewer steps.
+    That suits a caller who soon solves again from the result, such as a drag.
     """
-    settings = Settings(solver, restarts, max_iterations, history)
+    settings = Settings(solver, restarts, max_iterations, history, rough)
     task = Task(skeleton, goals, start, contacts, tolerance)
     answers = []
     for part in task.parts:

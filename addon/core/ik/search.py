@@ -29,6 +29,7 @@ class Settings:
     restarts: int = 20
     max_iterations: int = 100
     history: bool = False
+    rough: bool = False
 
     def __post_init__(self) -> None:
         optimize.check_method("solver", self.solver)
@@ -72,7 +73,8 @@ class Search:
         self.unsolved = rows
         if len(rows):
             self._settle_conflicts(rows)
-            self._rescue(rows)
+            if not settings.rough:
+                self._rescue(rows)
         return self
 
     def _of(self, rows: Ints) -> Objective:
@@ -122,9 +124,14 @@ class Search:
     ) -> Result:
         """Run the optimiser, in pieces that fit the cache. If `hasty`, give up when it slows."""
         solver, count = self.settings.solver, len(states)
-        stopping = Stopping(self.settings.max_iterations, _LEAST_STEP, _LEAST_PROGRESS * hasty)
-        if hasty and solver == "newton":
-            # Curvature only helps where progress stalls, which is where this run ends.
+        stopping = Stopping(
+            self.settings.max_iterations,
+            _LEAST_STEP,
+            1e-3 if self.settings.rough else 1e-10,
+            _LEAST_PROGRESS * hasty,
+        )
+        if (hasty or self.settings.rough) and solver == "newton":
+            # Curvature only helps where progress stalls, which is where such a run ends.
             solver = "gauss-newton"
         pieces = -(-count * self._numbers() // _NUMBERS_AT_ONCE)
         if pieces <= 1 or history:

@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints, finite_array
 from ..contact.separation import Contacts
 from . import components, kinematics
 from .gaps import Capsules
-from .goals import CustomGoal, Goal, Orientation, Point, Position
+from .goals import NO_OFFSET, CustomGoal, Goal, Orientation, Point, Position
 from .mechanism import Mounts, locate
 from .objective import Objective
 from .plan import Group, Outline, plan
@@ -27,6 +27,7 @@ ANGLE_PER_DISTANCE = 10.0
 # The optimiser aims well inside the tolerance, so that single precision does not undo its work.
 _MARGIN = 0.1
 _UNCHANGED = 2e-7
+_NONE, _ORIGIN = np.zeros(()), np.zeros(3)
 
 
 class _Parsed(NamedTuple):
@@ -240,14 +241,11 @@ def _parse(skeleton: Skeleton, goal: Goal, number: int) -> _Parsed:
 
 
 def _parse_goal(skeleton: Skeleton, goal: Goal) -> _Parsed:
-    softness: ArrayLike = 0.0
+    softness = _NONE
+    points: Sequence[Point | Position]
     if isinstance(goal, Position):
-        kind, points, softness = (
-            "position",
-            [Point(goal.joint, goal.along, goal.offset)],
-            goal.softness,
-        )
-        target = finite_array("target", goal.target, (3,))
+        kind, points, target = "position", [goal], finite_array("target", goal.target, (3,))
+        softness = _amount("softness", goal.softness, 0.0, math.inf)
     elif isinstance(goal, Orientation):
         kind, points = "orientation", [Point(goal.joint, 0.0)]
         target = unit_quaternions("target", goal.target)
@@ -261,14 +259,15 @@ def _parse_goal(skeleton: Skeleton, goal: Goal) -> _Parsed:
     else:
         raise ValueError(f"it must be a Position, an Orientation or a CustomGoal, not {goal!r}")
     along = [float(_amount("along", point.along, -math.inf, math.inf)) for point in points]
-    offsets = [finite_array("offset", point.offset, (3,)) for point in points]
+    offsets = [
+        _ORIGIN if point.offset is NO_OFFSET else finite_array("offset", point.offset, (3,))
+        for point in points
+    ]
     joints = tuple(skeleton.index(point.joint) for point in points)
-    at_head = along[0] == 0.0 and not offsets[0].any()
+    at_head = along[0] == 0.0 and (offsets[0] is _ORIGIN or not offsets[0].any())
     outline = Outline(kind, joints, at_head, (-goal.priority, goal.rank), goal.angular)
     influence = _amount("influence", goal.influence, 0.0, 1.0)
-    return _Parsed(
-        outline, along, offsets, target, influence, _amount("softness", softness, 0.0, math.inf)
-    )
+    return _Parsed(outline, along, offsets, target, influence, softness)
 
 
 def _amount(name: str, values: ArrayLike, least: float, most: float) -> Floats:

@@ -65,7 +65,9 @@ class Track:
         every frame depends on that frame's own start pose alone."""
         on, terms = self.objective.weights > 0.0, self.objective.terms
         return any(
-            limb.alone and limb.faces_axis and (on[terms[limb.pole or 0].goals] >= on[limb.position]).all()
+            limb.alone
+            and limb.faces_axis
+            and (on[terms[limb.pole or 0].goals] >= on[limb.position]).all()
             for limb in self.group.limbs.swung
         )
 
@@ -76,7 +78,9 @@ class Track:
         """Make a cycle of the clip again, by mending backwards from its first frame's pose."""
         before = self.states.copy(), self.errors.copy()
         gap = _size(self._difference(self.states[-1:], self.states[:1]))[0]
-        self.states[-1:], self.errors[-1:] = self._solve(np.array([len(self.start) - 1]), self.states[:1])
+        self.states[-1:], self.errors[-1:] = self._solve(
+            np.array([len(self.start) - 1]), self.states[:1]
+        )
         order = np.arange(len(self.start))[::-1]
         _, joined = yield from self._carry_on(order, 0, _DRIFT + 3.0 * gap / len(order))
         if not joined or not self._ends_meet():

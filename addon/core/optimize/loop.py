@@ -21,7 +21,6 @@ _METHODS: dict[str, type[Method]] = {
 }
 METHODS = tuple(_METHODS)
 
-_ROUNDING = 1e-15
 _NEGLIGIBLE = 1e-22
 
 
@@ -48,6 +47,8 @@ class Stopping:
     max_iterations: int = 100
     least_step: float = 1e-10
     """Converged, once no variable would move by more than this."""
+    least_decrease: float = 1e-15
+    """Converged, once the next step promises less than this share of the value."""
     least_progress: float = 0.0
     """Abandoned, once its value has three times fallen by less than this share of itself."""
 
@@ -88,17 +89,18 @@ def descend(
 
         step, expected = stepper.propose(problem, model)
         settled = np.abs(step).max(axis=1) <= stopping.least_step
-        settled |= np.abs(expected) <= _ROUNDING * np.abs(model.value) + _NEGLIGIBLE
+        settled |= np.abs(expected) <= stopping.least_decrease * np.abs(model.value) + _NEGLIGIBLE
         if settled.all():
             result.converged[rows] = True
             break
         trial = problem.evaluate(problem.advance(model, step))
         progress = np.where(np.isfinite(trial.value), model.value - trial.value, -np.inf)
-        accepted = (progress > 0.0) & ~settled
-        gain = np.maximum(progress, 0.0) / np.maximum(expected, 1e-9 * progress.clip(1e-290))
-        stepper.learn(problem, model, trial, Outcome(step, expected, gain, accepted))
-        if not accepted.all():
-            trial.put(np.flatnonzero(~accepted), model)
+        if not trial.solved.all():
+            accepted = ((progress > 0.0) & ~settled) | trial.solved
+            gain = np.maximum(progress, 0.0) / np.maximum(expected, 1e-9 * progress.clip(1e-290))
+            stepper.learn(problem, model, trial, Outcome(step, expected, gain, accepted))
+            if not accepted.all():
+                trial.put(np.flatnonzero(~accepted), model)
         model = trial
 
         result.iterations[rows] += ~settled

@@ -79,7 +79,10 @@ class Problem(ABC):
 
     @abstractmethod
     def evaluate(self, x: Floats) -> Model:
-        """The model at the points (B, ...), in arrays that the caller may overwrite."""
+        """The model at the points (B, ...), in arrays that the caller may overwrite.
+
+        If all are solved, nothing but the value is read.
+        """
 
     @abstractmethod
     def advance(self, model: Model, step: Floats) -> Floats:

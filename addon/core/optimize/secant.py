@@ -28,14 +28,15 @@ class _Secant(Method):
         return self.estimate if basis is None else basis.swapaxes(1, 2) @ self.estimate @ basis
 
     def secant(
-        self, problem: Problem, model: Model, trial: Model, step: Floats
+        self, problem: Problem, model: Model, trial: Model, outcome: Outcome
     ) -> tuple[Floats, Floats]:
-        """The step and the change of gradient over it; zeros if the trial was not finite."""
+        """The step and the change of gradient over it; zeros if the trial went wildly wrong."""
         basis = problem.basis(model)
         change = _to_fixed_axes(problem.basis(trial), trial.gradient[:, None])[:, 0]
         change = change - _to_fixed_axes(basis, model.gradient[:, None])[:, 0]
-        usable = (np.isfinite(change).all(axis=1) & np.isfinite(trial.value))[:, None]
-        step = step if basis is None else linear.apply(basis, step)
+        tame = trial.value - model.value < 100.0 * np.abs(outcome.expected)
+        usable = (np.isfinite(change).all(axis=1) & tame)[:, None]
+        step = outcome.step if basis is None else linear.apply(basis, outcome.step)
         return np.where(usable, step, 0.0), np.where(usable, change, 0.0)
 
 
@@ -47,7 +48,7 @@ class BFGS(_Secant):
 
     def learn(self, problem: Problem, model: Model, trial: Model, outcome: Outcome) -> None:
         super().learn(problem, model, trial, outcome)
-        step, change = self.secant(problem, model, trial, outcome.step)
+        step, change = self.secant(problem, model, trial, outcome)
         foreseen = linear.apply(self.estimate, step)
         expected, seen = linear.dot(step, foreseen), linear.dot(step, change)
         share = 0.8 * expected / np.maximum(expected - seen, 0.8 * expected + 1e-300)
@@ -81,7 +82,7 @@ class Broyden(_Secant):
 
     def learn(self, problem: Problem, model: Model, trial: Model, outcome: Outcome) -> None:
         super().learn(problem, model, trial, outcome)
-        step, change = self.secant(problem, model, trial, outcome.step)
+        step, change = self.secant(problem, model, trial, outcome)
         if model.residual is None or trial.residual is None:
             surprise = change - linear.apply(self.estimate, step)
             self.estimate += _rank_one(surprise, surprise, step)

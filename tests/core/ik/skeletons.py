@@ -108,7 +108,9 @@ def violation(joint, q):
         angles = turn.as_euler(order)
         sets = angles, angles * (1, -1, 1) + np.pi
         ranges = [getattr(box, letter) for letter in order]
-        worst.append(np.min([np.max(list(map(outside, s.T, ranges)), axis=0) for s in sets], axis=0))
+        worst.append(
+            np.min([np.max(list(map(outside, s.T, ranges)), axis=0) for s in sets], axis=0)
+        )
     if joint.hinge is not None:
         axis = np.array(joint.hinge.axis) / np.linalg.norm(joint.hinge.axis)
         angle = turn.as_rotvec() @ axis

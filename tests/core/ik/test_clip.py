@@ -111,7 +111,10 @@ def test_a_limb_follows_an_animated_parent_and_a_cut():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_limited_arm_follows_a_motion_that_it_can_make(seed):
     rng = np.random.default_rng(seed)
-    waves = np.sin(np.linspace(0, 6, 240)[:, None, None] * rng.uniform(0.5, 1.5, (3, 3)) + rng.uniform(0, 6, (3, 3)))
+    waves = np.sin(
+        np.linspace(0, 6, 240)[:, None, None] * rng.uniform(0.5, 1.5, (3, 3))
+        + rng.uniform(0, 6, (3, 3))
+    )
     angles = ARM.limits.mean(axis=2) + 0.3 * np.ptp(ARM.limits, axis=2) * waves
     poses = from_angles(angles.reshape(-1, 3)).reshape(240, 3, 4)
     targets = ARM.reached(ik.project(ARM.skeleton, ik.Pose(poses)).rotations)

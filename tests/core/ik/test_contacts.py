@@ -54,7 +54,9 @@ def test_a_target_under_the_floor_is_approached_along_it(solver):
 def test_a_chain_goes_round_an_obstacle_to_its_target(obstacle, bones):
     skeleton = chain(*[{}] * bones, length=1.0 / bones)
     contacts = along_bones(skeleton, obstacle, radius=0.01)
-    solution = ik.solve_pose(skeleton, [ik.Position(bones - 1, (0, 0.85, -0.05))], contacts=contacts)
+    solution = ik.solve_pose(
+        skeleton, [ik.Position(bones - 1, (0, 0.85, -0.05))], contacts=contacts
+    )
     frames = ik.forward(skeleton, solution.pose)
     samples = np.linspace(frames.heads, frames.tails, 30).reshape(-1, 3)
     assert solution.solved

@@ -71,7 +71,9 @@ def test_three_limited_hinges_reach_every_legal_target():
     solution = ik.solve_pose(skeleton, [ik.Position("2", targets)])
     reached = ik.forward(skeleton, solution.pose).tails[:, 2]
     assert np.linalg.norm(reached - targets, axis=1).max() < 1e-4
-    for joint, rotations in zip(skeleton.joints, solution.pose.rotations.swapaxes(0, 1), strict=True):
+    for joint, rotations in zip(
+        skeleton.joints, solution.pose.rotations.swapaxes(0, 1), strict=True
+    ):
         assert violation(joint, rotations).max() < 1e-9
 
 

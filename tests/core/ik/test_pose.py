@@ -166,14 +166,19 @@ def test_influence_moves_a_target_part_of_the_way():
 
 def test_a_faint_goal_barely_changes_what_the_others_make():
     skeleton = leg()
-    goals = [ik.Position("shin", (0.3, 0, 0.4)), ik.Pole("thigh", "shin", (0, 1, 1), influence=[0, 1e-3])]
+    goals = [
+        ik.Position("shin", (0.3, 0, 0.4)),
+        ik.Pole("thigh", "shin", (0, 1, 1), influence=[0, 1e-3]),
+    ]
     knees = knee_of(skeleton, ik.solve_pose(skeleton, goals, BENT))
     assert 0.0 < np.linalg.norm(knees[1] - knees[0]) < 2e-3
 
 
 def test_an_aim_points_any_axis_at_targets_all_round():
     skeleton, axis = chain({}, {}), np.array([0.0, 0.6, 0.8])
-    targets = np.concatenate([np.random.default_rng(1).normal(size=(30, 3)) * 3, [(0, 0.3, 0) - axis]])
+    targets = np.concatenate(
+        [np.random.default_rng(1).normal(size=(30, 3)) * 3, [(0, 0.3, 0) - axis]]
+    )
     solution = ik.solve_pose(skeleton, [ik.Aim("1", targets, axis=axis)])
     frames = ik.forward(skeleton, solution.pose)
     lines = targets - frames.heads[:, 1]
@@ -183,7 +188,9 @@ def test_an_aim_points_any_axis_at_targets_all_round():
 
 def test_balance_puts_the_centre_of_mass_over_the_target():
     skeleton = chain({"axes": "", "rotation": about("X", 90.0)}, {}, {})
-    solution = ik.solve_pose(skeleton, [ik.Balance((0.1, -0.05, 0), masses={"0": 1, "1": 1, "2": 2})])
+    solution = ik.solve_pose(
+        skeleton, [ik.Balance((0.1, -0.05, 0), masses={"0": 1, "1": 1, "2": 2})]
+    )
     frames = ik.forward(skeleton, solution.pose)
     centre = np.average((frames.heads + frames.tails) / 2, axis=0, weights=(1, 1, 2))
     assert centre[:2] == pytest.approx((0.1, -0.05), abs=1e-5)
@@ -218,7 +225,11 @@ def test_fixed_joints_and_other_limbs_keep_their_exact_numbers():
     start = ik.Pose(rng.normal(size=(10, 6, 4)), 0.1 * rng.normal(size=(10, 6, 3)))
     frames = ik.forward(skeleton, start)
     target = frames.heads[:, 1] + (0.5, 0.5, 0.5)
-    goals = [ik.Position("prop", target), ik.Position("spine", (9, 9, 9)), ik.Position("other", frames.tails[:, 5])]
+    goals = [
+        ik.Position("prop", target),
+        ik.Position("spine", (9, 9, 9)),
+        ik.Position("other", frames.tails[:, 5]),
+    ]
     solution = ik.solve_pose(skeleton, goals, start)
     assert ik.forward(skeleton, solution.pose).tails[:, 4] == pytest.approx(target, abs=1e-4)
     assert solution.distance[:, 1] == pytest.approx(np.linalg.norm(frames.tails[:, 0] - 9, axis=1))
@@ -237,7 +248,9 @@ def test_bones_of_no_length_are_carried_along(lengths):
 def test_batch_axes_broadcast_and_each_problem_is_solved_as_if_alone():
     rng = np.random.default_rng(3)
     base = chain({}, {"axes": "X", "limit_x": degrees(0, 150)}, {})
-    skeleton = base.with_links(offsets=base.offsets + [[(0.1, 0, 0)], [(0, 0, 0.1)]] * np.eye(3)[0][:, None])
+    skeleton = base.with_links(
+        offsets=base.offsets + [[(0.1, 0, 0)], [(0, 0, 0.1)]] * np.eye(3)[0][:, None]
+    )
     start, targets = legal_pose(rng, base), rng.uniform(-0.3, 0.3, (3, 1, 3))
     together = ik.solve_pose(skeleton, [ik.Position("2", targets)], start)
     placed = base.with_links(offsets=skeleton.offsets[1])
@@ -257,7 +270,9 @@ def test_no_goals_and_no_problems_are_fine():
 @every_solver
 def test_the_history_falls_from_the_first_error_to_the_last(solver):
     goal = ik.Position("tail.19", [(0.3, 0.2, 0.1), (0.0, 0.5, 0.5)])
-    solution = ik.solve_pose(TAIL.skeleton, [goal], ik.Pose(TAIL.start), solver=solver, history=True)
+    solution = ik.solve_pose(
+        TAIL.skeleton, [goal], ik.Pose(TAIL.start), solver=solver, history=True
+    )
     first = ik.forward(TAIL.skeleton, ik.Pose(TAIL.start)).tails[19] - goal.target
     assert solution.history.shape == (2, solution.iterations.max() + 1)
     assert solution.history[:, 0] == pytest.approx(np.linalg.norm(first, axis=1))
