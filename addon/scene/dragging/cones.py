@@ -12,6 +12,8 @@ from ..sampling import Place, world_matrix
 
 _RIM_POINTS = 48
 
+_last_cone: dict[str, Floats | None] = {}
+
 
 def limit_rim(obj: Any, name: str) -> Floats | None:
     """The edge of where the bone can point: a cone's rim or a hinge's arc, in the world (n, 3).
@@ -21,7 +23,11 @@ def limit_rim(obj: Any, name: str) -> Floats | None:
     bone: Any = channels.pose_bone(obj, name)
     joint = joints.read_joint(bone)
     hinge = _hinge_of(joint)
-    turns = _arc(hinge) if hinge else _cone(joint)
+    # This runs on every redraw, and finding a cone takes a solve.
+    if (key := repr(joint)) not in _last_cone:
+        _last_cone.clear()
+        _last_cone[key] = _arc(hinge) if hinge else _cone(joint)
+    turns = _last_cone[key]
     if turns is None:
         return None
     parent = bone.parent

@@ -4,7 +4,7 @@ from bpy.props import BoolProperty, EnumProperty
 from .overrides import OVERRIDABLE
 
 PIN_KINDS = (
-    ("BOTH", "Position and Rotation", "Hold the bone still, like a planted foot"),
+    ("BOTH", "Fully Pinned", "Hold the bone's position and rotation, like a planted foot"),
     ("POSITION", "Position", "Hold the bone's handle in place, and let the bone turn about it"),
     ("ROTATION", "Rotation", "Keep the bone facing the same way, wherever it goes"),
     ("NONE", "Not Pinned", "Let the bone follow its parent"),

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty, StringProperty
 from mathutils import Euler, Quaternion, Vector
 
 from ...errors import PosewrightError
@@ -20,10 +20,10 @@ _CHAIN_KEYS = {"WHEELUPMOUSE": 1, "PAGE_UP": 1, "WHEELDOWNMOUSE": -1, "PAGE_DOWN
 _CONFIRM_KEYS = {"LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"}
 _HINTS = (
     ("Confirm", ["MOUSE_LMB"]),
-    ("Cancel", ["EVENT_ESC"]),
+    ("Cancel", ["MOUSE_RMB"]),
     ("Axis", ["EVENT_X", "EVENT_Y", "EVENT_Z"]),
     ("Plane, Precision", ["EVENT_SHIFT"]),
-    ("Snap", ["EVENT_CTRL"]),
+    ("  Snap", ["EVENT_CTRL"]),
     ("Chain Length", ["MOUSE_MMB"]),
     ("Move", ["EVENT_G"]),
     ("Rotate", ["EVENT_R"]),
@@ -48,6 +48,7 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
         min=0,
         options={"SKIP_SAVE"},
     )
+    bone: StringProperty(name="Bone", description="By default the active one", options=_TRANSIENT)
     turning: BoolProperty(name="Start by Rotating", options=_TRANSIENT)
     axis: EnumProperty(
         name="Axis",
@@ -64,11 +65,15 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
         return context.mode == "POSE"
 
     def run(self, context: Any) -> "Report":
-        bone = _active_bone(context)
+        from ...scene import selection
+
+        if self.pick and self.bone:
+            # Adjusting the last operation first undoes it, and the tool's click with it.
+            selection.select_only(context.object, self.bone)
         axis, angle = Euler(self.rotation).to_quaternion().to_axis_angle()
         return api.drag_bone(
-            bone.id_data,
-            bone.name,
+            context.object,
+            self.bone or _active_bone(context).name,
             offset=self.offset,
             turn=(axis * math.degrees(angle))[:],
             chain=self.chain or None,
@@ -82,8 +87,8 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
             region = context.region
             bpy.ops.view3d.select(location=(pressed[0] - region.x, pressed[1] - region.y))
         try:
-            bone = _active_bone(context)
-            self._drag = api.Drag(bone.id_data, bone.name, chain=self.chain or None)
+            self.bone = self.bone or _active_bone(context).name
+            self._drag = api.Drag(context.object, self.bone, chain=self.chain or None)
         except PosewrightError as error:
             return self.refuse(error)
         self._button = event.type if self.release_confirm else None
@@ -135,7 +140,8 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
         return {"RUNNING_MODAL"}
 
     def _begin(self, context: Any, event: Any, turning: bool) -> None:
-        bone = context.active_pose_bone
+        context.view_layer.update()
+        bone = self._drag.rig.pose.bones[self.bone]
         placed = bone.id_data.matrix_world @ bone.matrix
         handle = Vector(api.handle_position(bone.id_data, bone.name).tolist())
         centre = placed.translation if turning else handle
@@ -157,7 +163,8 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
     def _show(self, context: Any) -> None:
         drag = self._drag
         chain = "whole body" if drag.is_whole_body else f"{drag.chain} of {drag.longest_chain}"
-        context.area.header_text_set(f"{self._gesture.describe()}      Chain: {chain}")
+        text = self._gesture.describe()
+        context.area.header_text_set(text if self._gesture.turning else f"{text}    Chain: {chain}")
         overlay.follow(drag, self._gesture)
         context.area.tag_redraw()
 
@@ -170,7 +177,7 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
 
 
 def _active_bone(context: Any) -> Any:
-    selected = context.selected_pose_bones
+    selected = context.selected_pose_bones_from_active_object
     if not selected:
         raise PosewrightError("No bone is selected. Click the bone to drag.")
     return context.active_pose_bone if context.active_pose_bone in selected else selected[0]

@@ -80,7 +80,7 @@ def _draw_on_screen() -> None:
         for name in drag.at_limit:
             for at in _on_screen([drag.rig.matrix_world @ drag.rig.pose.bones[name].head]):
                 _draw_ring(at, 8, AMBER)
-                overlays.draw_label(name, (at.x + 13 * overlays.ui_scale(), at.y - 4), AMBER)
+                overlays.draw_label(name, (at.x + 13 * overlays.ui_scale(), at.y - 4))
 
 
 def _draw_pins(rig: Any) -> None:

@@ -167,7 +167,10 @@ def test_the_tool_picks_a_bone_and_its_gizmo_drags(ui):
 
     start = handle("hand.R")
     on_bone = ui.project(start + Vector((-0.06, 0, 0)))
+    ui.mark_undo()
     yield from ui.drag(on_bone, on_bone + ui.project((0.2, 0, 0.1)) - ui.project((0, 0, 0)))
+    bpy.ops.ed.undo_redo()  # As adjusting the last operation does.
+    yield from ui.redraw()
     assert bpy.context.active_pose_bone.name == "hand.R"
     assert (handle("hand.R") - start - Vector((0.2, 0, 0.1))).length < 0.01
 
