@@ -9,7 +9,6 @@ import bpy
 import numpy as np
 
 from ..core import ik
-from ..core.arrays import Floats
 from ..core.contact import chains as dynamics
 from ..core.rotation import quaternion
 from ..core.rotation.slerp import slerp
@@ -19,6 +18,7 @@ from ..scene import actions, baking, colliders, loose_chains, posing, sampling, 
 from ..scene.chains import Chains
 from ..scene.rig import require_armature
 from ..scene.settings.follow_through import PRESETS, RANGES
+from ..scene.solving import ClipSolver
 from .follow_through_report import FollowThroughReport, measure_chains
 from .job import job
 
@@ -77,17 +77,19 @@ def follow_through(
     chains, drive = loose_chains.place_loose_chains(plan, motion, shapes, chosen.radius)
     material = chosen.material(chains)
     simulation = dynamics.simulate(drive, material, pre_roll=chosen.pre_roll, loop=chosen.loop)
-    simulated = yield from span(simulation, 0.15, 1.0)
-    pose = chosen.blend(drive.keyed, simulated.rotations)
+    simulated = yield from span(simulation, 0.15, 0.9)
+    changes = chains.changes(ik.Pose(slerp(drive.keyed, simulated.rotations, chosen.influence)))
 
-    report = measure_chains(chains, drive, material, simulated, pose)
+    player = ClipSolver(motion, plan.ignored)
+    yield from span(player.apply(changes), 0.9, 1.0)
+    _, played = loose_chains.place_loose_chains(plan, player.motion, shapes, chosen.radius)
+    report = measure_chains(times, drive, played, material, simulated)
     report.notes[:0] = notes
     if chosen.loop and quaternion.angle_between(*drive.keyed[[0, -1]]).max() > _OPEN_SEAM:
         report.notes.append(
             f"The chains are keyed differently on frames {times[0]:g} and {times[-1]:g}, so the "
             "loop does not close. End the range on the frame that repeats the first."
         )
-    changes = chains.changes(pose)
     clip = baking.bake(rig, times, changes, "Follow Through", overwrite=overwrite, whole=whole)
     report.action = clip.action.name
     return report
@@ -126,15 +128,16 @@ def settle(
     chains, drive = loose_chains.place_loose_chains(plan, motion, shapes, chosen.radius)
     material = chosen.material(chains)
     simulated = yield from dynamics.settle(drive, material)
-    pose = ik.Pose(simulated.rotations)
+    before = posing.read_channels(rig)
+    posing.write_pose(rig, chains.changes(ik.Pose(simulated.rotations)))
+    posing.auto_key(rig, posing.changed_channels(rig, before))
 
-    report = measure_chains(chains, drive, material, simulated, pose)
+    motion = sampling.current_motion(plan.rig, plan.ignored)
+    _, posed = loose_chains.place_loose_chains(plan, motion, shapes, chosen.radius)
+    report = measure_chains(motion.frames, drive, posed, material, simulated)
     report.notes[:0] = notes
     if not simulated.at_rest:
         report.notes.append("The chains were still moving. Settle again to let them go on.")
-    before = posing.read_channels(rig)
-    posing.write_pose(rig, chains.changes(pose))
-    posing.auto_key(rig, posing.changed_channels(rig, before))
     return report
 
 
@@ -180,9 +183,6 @@ class _Settings:
             friction=self.friction,
             sides=_SIDES[self.quality],
         )
-
-    def blend(self, keyed: Floats, simulated: Floats) -> ik.Pose:
-        return ik.Pose(slerp(keyed, simulated, self.influence))
 
 
 def _in_range(name: str, value: Any) -> float:

@@ -4,12 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from ..core import ik
 from ..core.arrays import Floats
 from ..core.contact.chains import Drive, Material, Simulated
 from ..core.contact.separation import separations
 from ..core.linear import length
-from ..scene.chains import Chains
 from .report import Report, counted
 
 _TOUCHING = 2e-3  # of the chain's length
@@ -66,11 +64,11 @@ class FollowThroughReport(Report):
 
 
 def measure_chains(
-    chains: Chains, drive: Drive, material: Material, simulated: Simulated, pose: ik.Pose
+    frames: Floats, drive: Drive, played: Drive, material: Material, simulated: Simulated
 ) -> FollowThroughReport:
-    """Compare `pose`, which is about to be written, with the keyed one."""
-    skeleton, frames = drive.skeleton, chains.motion.frames
-    (keyed_ends, keyed_gaps), (ends, gaps) = (_placed(drive, p) for p in (chains.start, pose))
+    """Compare the chains as Blender plays them with the result, and as they were keyed."""
+    skeleton = drive.skeleton
+    (keyed_ends, keyed_gaps), (ends, gaps) = _placed(drive), _placed(played)
     results, notes = [], []
     for joints in drive.trees:
         size = float(length(drive.link_ends[0, joints]).sum())
@@ -106,9 +104,9 @@ def measure_chains(
     )
 
 
-def _placed(drive: Drive, pose: ik.Pose) -> tuple[Floats, Floats]:
+def _placed(drive: Drive) -> tuple[Floats, Floats]:
     """Each link's end (frames, joints, 3), and its gap to the nearest collider."""
-    heads, ends = drive.segments(pose.rotations)
+    heads, ends = drive.segments(drive.keyed)
     radii, gaps = np.asarray(drive.radii), np.full(ends.shape[:2], np.inf)
     for first in range(0, len(drive) if drive.colliders else 0, _FRAMES_AT_ONCE):
         rows = slice(first, first + _FRAMES_AT_ONCE)

@@ -56,7 +56,7 @@ def place_loose_chains(
     chains, stretches = plan.place(motion), None
     obj, names = plan.rig.obj, plan.skeleton.names
     bones = [channels.pose_bone(obj, name).bone for name in names]
-    if all(bone.inherit_scale == "FULL" for bone in bones) and (warp := Warp.needed(chains, ())):
+    if all(bone.inherit_scale == "FULL" for bone in bones) and (warp := Warp.of(chains)):
         chains = Chains(plan.skeleton, motion, warp.matrices)
         stretches = np.linalg.inv(warp.matrices[..., :3, :3])
     local = np.array([bone.matrix_local.inverted() @ _end(bone, names) for bone in bones])
