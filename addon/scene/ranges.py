@@ -52,4 +52,5 @@ def mirror_range(source: Any, twin: Any, reflection: np.ndarray) -> None:
 
 def _editable(bone: Any) -> Any:
     settings.editable(bone.id_data)
+    bone.id_data.update_tag(refresh={"DATA"})  # For Live: setting a range does not.
     return bone.posewright_range

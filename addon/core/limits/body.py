@@ -11,9 +11,11 @@ from ..arrays import Bools, Floats
 from .hinges import Evidence, find_hinge
 from .ranges import JointRange, across, limb_axes, unit
 
+_Degrees = tuple[tuple[float, float], float, tuple[float, float]]
+
 # Degrees of bend (backward, forward), of twist either way, and of swing (inward, outward).
 # They are generous: a limit is there to stop a broken pose, not an athletic one.
-_USUAL = {
+_USUAL: dict[str, _Degrees] = {
     "hip": ((-45, 130), 55, (-35, 75)),
     "shoulder": ((-65, 140), 90, (-115, 95)),
     "quadruped": ((-85, 85), 30, (-30, 45)),
@@ -167,17 +169,17 @@ class _Body:
         left = np.cross(self.up, self.forward)
         outward = left if (self.anatomy.heads[limb.upper] - self.centre) @ left > 0 else -left
         if not self.on_all_fours:
-            # The table is for a T-pose, and this rig may rest in an A-pose or astride.
+            # The table is for a T-pose, and this rig may rest in an A-pose or in mid-stride.
             raised = np.degrees(np.arctan2(along @ outward, -along @ self.up))
-            offset = raised - (90 if part == "shoulder" else 0)
-            swing = min(swing[0] - offset, -_LEAST_SHARE), max(swing[1] - offset, _LEAST_SHARE)
+            swing = _from_rest(swing, raised - (90 if part == "shoulder" else 0))
+            bend = _from_rest(bend, np.degrees(np.arcsin(np.clip(along @ self.forward, -1, 1))))
         # Raising a limb sideways turns it one way on the left, the other way on the right.
         if outward @ left < 0:
             swing = -swing[1], -swing[0]
         return self._ball(limb.upper, part, along, self.forward, (bend, twist, swing))
 
     def _ball(
-        self, bone: int, part: str, along: Floats, towards: Floats, usual: tuple
+        self, bone: int, part: str, along: Floats, towards: Floats, usual: _Degrees
     ) -> Suggestion:
         """A range in which a positive bend takes the bone from `along` to `towards`."""
         bend, twist, swing = usual
@@ -202,6 +204,10 @@ class _Body:
 
     def _uppers(self, kind: str) -> list[int]:
         return [limb.upper for limb in self.limbs if limb.kind == kind]
+
+
+def _from_rest(usual: tuple[float, float], at_rest: float) -> tuple[float, float]:
+    return min(usual[0] - at_rest, -_LEAST_SHARE), max(usual[1] - at_rest, _LEAST_SHARE)
 
 
 def _side(name: str) -> int:

@@ -58,8 +58,8 @@ def unregister() -> None:
         bpy.app.timers.unregister(_sync)
     if _is_on():
         _restore(_live_rigs(bpy.data.objects))
+    _forget()
     _set_handlers(_WATCHING + _WORKING, False)
-    _state.problems.clear()
 
 
 def _is_on() -> bool:
@@ -75,6 +75,14 @@ def _restore(rigs: Iterable[Any]) -> None:
 
     for obj in rigs:
         underlay.restore(obj)
+
+
+def _forget() -> None:
+    if _is_on():
+        from . import preview
+
+        preview.forget()
+        _state.problems.clear()
 
 
 def _solve(graph: Any) -> None:
@@ -103,9 +111,18 @@ def _acts_in(scene: Any) -> bool:
 def _sync(*_: Any) -> None:
     rigs = _live_rigs(bpy.data.objects)
     _set_handlers(_WATCHING, True)
+    _forget()
     _set_handlers(_WORKING, bool(rigs))
     for obj in rigs:
         obj.update_tag(refresh={"DATA"})
+
+
+@handlers.persistent
+def _after_load(*_: Any) -> None:
+    _sync()
+    # Blender calls no handler when it first evaluates a file.
+    if _is_on() and not _state.pauses:
+        _solve(bpy.context.evaluated_depsgraph_get())
 
 
 @handlers.persistent
@@ -152,7 +169,9 @@ def _set_handlers(pairs: list[tuple[list[Any], Any]], wanted: bool) -> None:
 
 
 _WATCHING: list[tuple[list[Any], Any]] = [
-    (event, _sync) for event in (handlers.load_post, handlers.undo_post, handlers.redo_post)
+    (handlers.load_post, _after_load),
+    (handlers.undo_post, _sync),
+    (handlers.redo_post, _sync),
 ]
 _WORKING: list[tuple[list[Any], Any]] = [
     (handlers.frame_change_pre, _before_frame_change),
