@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ...errors import PosewrightError
-from . import takes
+from ..actions import CLIP_NAME
 from .origin import Origin, run_operator
 
 _RELINK = "Put the library there, or relink it in Blender."
@@ -58,12 +58,12 @@ def write(path: Path, origin: Origin) -> list[str]:
 @contextlib.contextmanager
 def _without_clip_names() -> Iterator[None]:
     """In a .blend, a clip goes by its action's name."""
-    names = {one: name for one in bpy.data.actions if (name := one.pop(takes.NAME, None))}
+    names = {one: name for one in bpy.data.actions if (name := one.pop(CLIP_NAME, None))}
     try:
         yield
     finally:
         for action, name in names.items():
-            action[takes.NAME] = name
+            action[CLIP_NAME] = name
 
 
 def refuse_downgrade(path: Path, origin: Origin) -> None:

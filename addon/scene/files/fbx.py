@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from .. import versions
-from ..actions import Clip
+from ..actions import CLIP_NAME, Clip
 from . import fbx_stacks, retiming, takes, temporary
 from .origin import Origin, run_operator, unreadable
 
@@ -92,7 +92,7 @@ def _stash_takes(layers: dict[str, list[str]]) -> None:
         if fits:
             match = next((one for one in fits if one[0] in (action.name, stem)), fits[0])
             expected.remove(match)
-            action[takes.NAME] = match[2]
+            action[CLIP_NAME] = match[2]
             stashed.append((match[1], clip, match[2]))
     scene: Any = bpy.context.scene
     for owner, clip, name in reversed(stashed):

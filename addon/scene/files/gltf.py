@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from .. import actions, curves, versions
-from ..actions import Clip
+from ..actions import CLIP_NAME, Clip
 from . import gltf_tracks, retiming, takes, temporary
 from .origin import Origin, run_operator, unreadable
 
@@ -64,7 +64,7 @@ def _restore_bone_lengths() -> None:
 
 
 def _named(strip: Any, name: str) -> Clip | None:
-    strip.action[takes.NAME] = name
+    strip.action[CLIP_NAME] = name
     return actions.clip_of(strip)
 
 

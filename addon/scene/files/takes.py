@@ -1,4 +1,8 @@
-"""A file's clips. One may move several objects, as a glTF animation or an FBX stack does."""
+"""A file's clips. One may move several objects, as a glTF animation or an FBX stack does.
+
+An imported action keeps its clip's name in the custom property `CLIP_NAME`. A job's copy inherits
+it, and so takes the original's place when the file is written.
+"""
 
 import contextlib
 import dataclasses
@@ -9,14 +13,8 @@ from typing import Any
 import bpy
 
 from .. import actions, capacity, channels, versions
-from ..actions import Clip
+from ..actions import CLIP_NAME, Clip
 from . import temporary
-
-NAME = "posewright_clip"
-"""The custom property in which an imported action keeps its clip's name.
-
-A job's copy inherits it, and so takes the original's place when the file is written.
-"""
 
 _ANIMATED_DATA = ("objects", "shape_keys", "cameras", "materials")
 _FRAME_SLACK = 0.02
@@ -67,11 +65,11 @@ def bone_count(owner: Any) -> int:
 
 
 def name_of(clip: Clip) -> str:
-    return clip.action.get(NAME, clip.name)
+    return clip.action.get(CLIP_NAME, clip.name)
 
 
 def _is_imported(clip: Clip) -> bool:
-    return clip.action.get(NAME) is not None
+    return clip.action.get(CLIP_NAME) is not None
 
 
 def stash(owner: Any, clip: Clip, name: str) -> Any:
