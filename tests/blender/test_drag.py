@@ -266,6 +266,25 @@ def test_a_leg_on_blenders_ik_is_left_to_it(pip):
     assert set(report.moved) == {"hips", "thigh.R", "shin.R"}
 
 
+def test_an_ik_target_moves_by_itself_and_can_be_pinned(pip):
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = pip.data.edit_bones
+    control = bones.new("control")
+    control.head, control.tail = bones["hand.L"].head, bones["hand.L"].tail
+    control.parent = bones["hips"]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    constraint = pip.pose.bones["forearm.L"].constraints.new("IK")
+    constraint.target, constraint.subtarget, constraint.chain_count = pip, "control", 2
+    api.pin_bones(pip, FEET)
+    report = api.drag_bone(pip, "control", (-0.2, -0.1, 0))
+    assert report.reached
+    assert report.moved == ["control"]
+    api.pin_bones(pip, "control")
+    held = matrices(pip, ["control", *FEET])
+    assert api.drag_bone(pip, "hips", (0, 0, -0.1)).reached
+    assert_held(pip, ["control", *FEET], held)
+
+
 def test_the_operator_repeats_a_drag_from_its_properties(addon, pip):
     bpy.ops.object.mode_set(mode="POSE")
     selection.select_only(pip, "foot.L")

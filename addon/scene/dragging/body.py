@@ -12,7 +12,7 @@ from ...core import ik, transforms
 from ...core.anatomy import words
 from ...core.arrays import Floats
 from ...core.rotation import quaternion
-from .. import auto_limits, channels, joints, sampling, settings
+from .. import auto_limits, channels, constraints, joints, sampling, settings
 from ..lineage import Lineage
 from ..rig import read_rig
 
@@ -32,12 +32,20 @@ class Body:
         limbs, names = auto_limits.posable_limbs(self._rig), self._rig.names
         self._uppers = [names[limb.upper] for limb in limbs]
         self._ends = {names[limb.end] for limb in limbs if limb.end is not None}
+        self._targets = {
+            name
+            for acting in self.lineage.acting.values()
+            for constraint in acting
+            if constraint.type == "IK"
+            for owner, name in constraints.targets_of(constraint)
+            if owner == obj and name in self._rig.index and self._can_move(name)
+        }
         lines = [self._controls(upper)[1:] for upper in self._uppers]
         shared = [name for name in lines[0] if all(name in line for line in lines)] if lines else []
         self.hips = next((name for name in shared if self._can_move(name)), None)
         """The lowest bone that carries every limb and can be moved."""
-        self.rides_on_object = len(lines) > 1 and not shared and self._is_object_free()
-        """Whether the object stands in for the hips, as the FBX importer can leave it."""
+        # The FBX importer can make the hips into the armature object.
+        self._rides_on_object = len(lines) > 1 and not shared and self._is_object_free()
 
     @property
     def size(self) -> float:
@@ -46,14 +54,20 @@ class Body:
         return self._anatomy.size * float(scale)
 
     def line(self, name: str) -> list[str]:
-        """The controls from this bone up to the one that moves the whole body."""
+        """The controls from this bone up to the one that moves the whole body, or its IK limb."""
         controls = self._controls(name)
+        if target := self.ik_target(name):
+            return controls[: controls.index(target) + 1]
         if self.hips is None:
             return controls
         if self.hips in controls:
             return controls[: controls.index(self.hips) + 1]
         above_hips = self._controls(self.hips)
         return [bone for bone in controls if bone == name or bone not in above_hips]
+
+    def ik_target(self, name: str) -> str | None:
+        """The target or pole of an IK constraint that is this bone or carries it."""
+        return next((bone for bone in self._controls(name) if bone in self._targets), None)
 
     def limb(self, name: str) -> list[str]:
         """The start of `line` that turns when this bone is dragged by itself."""
@@ -73,7 +87,11 @@ class Body:
     def can_travel(self, name: str) -> bool:
         """Whether the top of this bone's line can be moved, and not only turned."""
         line = self.line(name)
-        return self.rides_on_object or bool(line and self._can_move(line[-1]))
+        return self.moves_object(name) or bool(line and self._can_move(line[-1]))
+
+    def moves_object(self, name: str) -> bool:
+        """Whether a whole-body drag of this bone moves the object."""
+        return self._rides_on_object and not self.ik_target(name)
 
     def handle(self, name: str) -> Floats:
         """The point by which an animator would take the bone, in its own space."""
@@ -81,7 +99,7 @@ class Body:
         bone = rig.index[name]
         children = anatomy.children[bone]
         is_top = self.line(name) == [name] and name not in self._uppers and self.can_travel(name)
-        if name in self._ends or (is_top and (self._uppers or len(children) != 1)):
+        if name in self._ends or (is_top and (self._uppers or name in self._targets or len(children) != 1)):
             return np.zeros(3)
         # Importers make tails up, so a lone child's head is the surer end of a bone.
         if len(children) == 1:
@@ -91,7 +109,7 @@ class Body:
         return np.array([0.0, rig.lengths[bone], 0.0])
 
     def joints(
-        self, names: Iterable[str], limbs: set[str], movable: str | None, by_hand: str | None
+        self, names: Iterable[str], limbs: set[str], movable: set[str | None], by_hand: str | None
     ) -> list[ik.Joint]:
         """Joints with their limits: supple in `limbs`, stiff elsewhere.
 
@@ -99,7 +117,7 @@ class Body:
         """
         found = []
         for name in names:
-            joint = joints.read_joint(channels.pose_bone(self.obj, name), movable=name == movable)
+            joint = joints.read_joint(channels.pose_bone(self.obj, name), movable=name in movable)
             if name != by_hand and _is_unlimited(joint) and name in self._hinges:
                 hinge = self._hinges[name]
                 preferred = (
@@ -109,7 +127,7 @@ class Body:
             if name not in limbs:
                 stiffness = _ROOT_STIFFNESS if name == self.hips else _TRUNK_STIFFNESS
                 joint = dataclasses.replace(joint, stiffness=_stiffer(joint.stiffness, stiffness))
-            if joint.movable:
+            if joint.movable and name not in self._targets:
                 joint = dataclasses.replace(joint, move_stiffness=travel(joint.move_stiffness))
             found.append(joint)
         return found

@@ -28,7 +28,9 @@ class Reach:
         self._travels = body.can_travel(name)
         self.longest = len(self._line) + self._travels
         has_support = any(pin.position and pin.bone != name for pin in pins)
-        self.usual = self.longest if has_support else min(max(len(self._limb), 1), self.longest)
+        self.usual = min(max(len(self._limb), 1), self.longest)
+        if has_support or (idle and body.ik_target(name)):
+            self.usual = self.longest
 
     def is_whole_body(self, length: int) -> bool:
         return self._travels and length == self.longest
@@ -67,7 +69,8 @@ def to_hold(body: Body, pins: Sequence[Hold]) -> Puppet | None:
     """Every pin with its own limb; None if no pin has a joint to be held by."""
     pins = [pin for pin in pins if _supports(body, pin) and not _follows_ik(body, pin, ())]
     limbs = list(dict.fromkeys(bone for pin in pins for bone in _supports(body, pin)))
-    movable = body.hips if any(pin.bone == body.hips and pin.position for pin in pins) else None
+    held = [pin.bone for pin in pins if pin.position]
+    movable = {*map(body.ik_target, held), body.hips if body.hips in held else None}
     return Puppet(body, body.joints(limbs, set(limbs), movable, None), pins) if pins else None
 
 
@@ -79,7 +82,7 @@ def _puppet(
     dragged: Hold,
     travels: bool,
 ) -> Puppet:
-    moves_object = travels and body.rides_on_object
+    moves_object = travels and body.moves_object(dragged.bone)
     root = body.line(dragged.bone)[-1] if travels and not moves_object else None
     moved = {*chain, root} if root else set(chain)
     disturbed = [
@@ -91,14 +94,15 @@ def _puppet(
     turning, supple = dict.fromkeys(chain), set(limb)
     for pin in disturbed:
         supports = _supports(body, pin)
-        line = body.line(pin.bone) if pin.position else []
+        line = body.line(pin.bone) if pin.position and not body.ik_target(pin.bone) else []
         below = next((count for count, bone in enumerate(line) if bone in moved), len(line))
         turning |= dict.fromkeys([*supports, *line[:below]])
         supple.update(supports)
     if root and not dragged.rotation and root == dragged.bone and root not in chain:
         turning.pop(root, None)
     by_hand = dragged.bone if dragged.rotation else None
-    joints = body.joints(turning, supple, root, by_hand)
+    movable = {root, *(body.ik_target(pin.bone) for pin in disturbed if pin.position)}
+    joints = body.joints(turning, supple, movable, by_hand)
     if root and root not in turning:
         joint = read_joint(body.obj.pose.bones[root], movable=True)
         joints.append(dataclasses.replace(joint, axes="", hinge=None, euler=None))
@@ -106,7 +110,9 @@ def _puppet(
 
 
 def _supports(body: Body, pin: Hold) -> list[str]:
-    """The joints that hold a pin: its limb, or for a rotation alone just its own."""
+    """The joints that hold a pin: its IK target or its limb, or for a rotation just its own."""
+    if pin.position and (target := body.ik_target(pin.bone)):
+        return [target]
     limb = body.whole_limb(pin.bone)
     return limb if pin.position else limb[:1]
 

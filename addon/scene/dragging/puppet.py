@@ -19,7 +19,7 @@ from .body import Body, travel
 from .handles import Hold
 
 # A restart could jump to a far pose between two positions of the pointer.
-_OPTIONS: dict[str, Any] = {"restarts": 0, "tolerance": 2e-5}
+_OPTIONS: dict[str, Any] = {"restarts": 0, "tolerance": 2e-5, "rough": True}
 _OBJECT = ""
 """The name of the joint that stands for the armature object. No bone can have it."""
 

@@ -7,7 +7,7 @@ import bpy
 _JOBS = (
     ("add_goal", "goals_from_constraints", "solve_pose", "bake_ik", "auto_limits"),
     ("scan_rotations", "convert_rotations", "repair_flips"),
-    ("tween", "interpolate"),
+    ("tween", "interpolate", "make_loop"),
     ("lock_feet",),
 )
 
