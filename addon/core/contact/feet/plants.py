@@ -196,7 +196,8 @@ def _trust_clean_plants(gait: Gait, held: Bools) -> None:
     for foot, part in np.ndindex(*held.shape[1:]):
         for start, stop in runs(held[:, foot, part]):
             core = start + np.flatnonzero(still[start:stop, foot, part])
-            if len(core) <= gait.frames_in(_SHORTEST_PLANT) or np.ptp(core) >= len(core):
+            shortest = max(gait.frames_in(_SHORTEST_PLANT), (stop - start) // 4)
+            if len(core) <= shortest or np.ptp(core) >= len(core):
                 continue
             heights = gait.joints[:, foot, HEEL + part, 2]
             for first, last in ((start, core[0]), (core[-1] + 1, stop)):
