@@ -8,6 +8,7 @@ import bpy
 import pytest
 
 from demo.character import walking_character
+from posewright import api
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -27,7 +28,7 @@ def readers_scene(tmp_path, monkeypatch):
     bpy.ops.wm.read_homefile(use_empty=True)
     walking_character(49)
     Path("clips").mkdir()
-    bpy.ops.export_anim.bvh(filepath=str(tmp_path / "clips" / "walk.bvh"))
+    api.save_file(tmp_path / "clips" / "walk.bvh")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "walk.blend"), copy=True)
 
 

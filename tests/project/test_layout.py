@@ -18,7 +18,7 @@ MAY_IMPORT = {
 }
 BLENDER_MODULES = {
     *("addon_utils", "bl_ui", "blf", "bmesh", "bpy", "bpy_extras"),
-    *("gpu", "gpu_extras", "idprop", "mathutils", "rna_keymap_ui"),
+    *("gpu", "gpu_extras", "idprop", "io_scene_fbx", "mathutils", "rna_keymap_ui"),
 }
 
 
