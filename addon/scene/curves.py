@@ -126,7 +126,8 @@ def write_keys(curve: bpy.types.FCurve, keys: Keys) -> None:
     points.add(len(keys))
     # Each field costs a pass through Blender's property system, so skip what new keys have.
     skipped = {name for name, value in _AS_ADDED.items() if (getattr(keys, name) == value).all()}
-    if {"handle_left_type", "handle_right_type"} <= skipped:
+    # Blender works out automatic handles, except on a lone key.
+    if {"handle_left_type", "handle_right_type"} <= skipped and len(keys) > 1:
         skipped |= {"handle_left", "handle_right"}
     for field in fields(Keys):
         if field.name not in skipped:

@@ -31,6 +31,7 @@ def read_joint(bone: Any, *, movable: bool = False) -> ik.Joint:
         limit_x=limits["X"] if "X" in free else None,
         limit_y=limits["Y"] if "Y" in free else None,
         limit_z=limits["Z"] if "Z" in free else None,
+        limit_axes=frame,
         hinge=hinge,
         euler=_euler_limits(bone),
         stiffness=(bone.ik_stiffness_x, bone.ik_stiffness_y, bone.ik_stiffness_z),

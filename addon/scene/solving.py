@@ -95,7 +95,7 @@ class Solver(ABC):
         best: tuple[float, Solved, Changes] | None = None
         setbacks = 0
         # Going on from the last result converges best, but would apply an influence twice.
-        is_partial = any(np.any(np.mod(goal.influence, 1.0)) for goal in goals)
+        is_partial = any(np.any(np.asarray(goal.influence, dtype=float) % 1) for goal in goals)
         for number in range(_MOST_PASSES):
             first, last = 1 - 0.4**number, 1 - 0.4 ** (number + 1)
             middle = (first + last) / 2

@@ -18,20 +18,19 @@ def splice(curve: bpy.types.FCurve, keys: Keys, guards: Floats) -> None:
     if not len(guards) and not ((frames < first) | (frames > last)).any():
         curves.write_keys(curve, keys)
         return
-    original = curves.read_keys(curve)
     for guard in guards:
         cut(curve, guard, keeps_earlier=guard < first)
     guarded = curves.read_keys(curve)
     outside = guarded[(guarded.frames < first) | (guarded.frames > last)]
-    outside.type[~np.isin(outside.frames, original.frames)] = curves.KEY_TYPE["GENERATED"]
+    outside.type[~np.isin(outside.frames, frames)] = curves.KEY_TYPE["GENERATED"]
     write_keeping_handles(curve, Keys.joined([outside, keys]), outside)
 
 
 def cut(curve: bpy.types.FCurve, frame: float, *, keeps_earlier: bool) -> None:
     """Add a key at `frame` without changing the curve on the side that is kept."""
-    keys = curves.read_keys(curve)
-    if np.abs(keys.frames - frame).min() < SAME_FRAME:
+    if np.abs(curves.read_field(curve, "co")[:, 0] - frame).min() < SAME_FRAME:
         return
+    keys = curves.read_keys(curve)
     after = int(np.searchsorted(keys.frames, frame))
     is_inside = 0 < after < len(keys)
     if is_inside and keys.interpolation[after - 1] == INTERPOLATION["BEZIER"]:
@@ -64,6 +63,9 @@ def cut(curve: bpy.types.FCurve, frame: float, *, keeps_earlier: bool) -> None:
 
 def write_keeping_handles(curve: bpy.types.FCurve, keys: Keys, kept: Keys) -> None:
     """Write `keys`, freeing those automatic handles of `kept` that new neighbours would move."""
+    if not (kept.interpolation == INTERPOLATION["BEZIER"]).any():
+        curves.write_keys(curve, keys)
+        return
     rows = np.searchsorted(keys.frames, kept.frames)
     for moved_only in (True, True, False, False):
         curves.write_keys(curve, keys)

@@ -53,11 +53,9 @@ class GoalResult:
         )
 
     def describe(self, *, is_clip: bool) -> str:
-        figures = [f"{self.miss:.2g}"] if self.miss or not self.angle else []
-        figures += (
-            [f"{self.angle:.2g}°" if self.met else f"{self.angle:.1f}°"] if self.angle else []
-        )
-        text = f"{self.bone}: {'met, within' if self.met else 'misses by'} {' and '.join(figures)}"
+        figures = [f"{self.miss:.3g}"] if self.miss else []
+        figures += [f"{self.angle:.1f}°"] if self.angle else []
+        text = f"{self.bone}: {'met' if self.met else 'misses by ' + ' and '.join(figures)}"
         if not self.pole_met:
             text += f"; its pole is {self.pole_angle:.1f}° off"
         if is_clip and self.unmet_frames:

@@ -57,10 +57,10 @@ class ReportingOperator(bpy.types.Operator):
         except PosewrightError as error:
             return self.refuse(error)
 
-    def show(self, context: Any, report: "Report | None") -> Outcome:
+    def show(self, context: Any, report: "Report | None", obj: Any = None) -> Outcome:
         if report is not None:
             if self.topic:
-                reports.remember(self.topic, context.object, report)
+                reports.remember(self.topic, obj or context.object, report)
             for note in report.notes:
                 self.report({"WARNING"}, note)
             self.report({"INFO"}, report.summary())
@@ -85,7 +85,7 @@ class JobOperator(ReportingOperator):
         if bpy.app.background:
             return self.execute(context)
         try:
-            self._steps = self.steps(context)
+            self._object, self._steps = context.object, self.steps(context)
         except PosewrightError as error:
             return self.refuse(error)
         outcome = self._advance(context)
@@ -123,7 +123,7 @@ class JobOperator(ReportingOperator):
             while time.perf_counter() < deadline:
                 done = next(self._steps)
         except StopIteration as stop:
-            return self.show(context, stop.value)
+            return self.show(context, stop.value, self._object)
         except PosewrightError as error:
             return self.refuse(error)
         label = self.bl_label

@@ -49,9 +49,11 @@ def draw_text(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon=shown, translate=False)
 
 
-def draw_report(layout: Any, context: Any, topic: str, *, details: bool = True) -> None:
-    """The last report of a job on the active object, if there is one."""
-    report = reports.last(topic, context.object)
+def draw_report(
+    layout: Any, context: Any, topic: str, *, details: bool = True, obj: Any = None
+) -> None:
+    """The last report of a job on `obj` or the active object, if there is one."""
+    report = reports.last(topic, obj or context.object)
     if report is None:
         return
     box = layout.box()
@@ -68,8 +70,9 @@ def draw_report(layout: Any, context: Any, topic: str, *, details: bool = True) 
 def format_length(context: Any, length: float) -> str:
     """A distance in the scene's units, to three figures, with rounding noise as 0."""
     units = context.scene.unit_settings
-    if length < 1e-5 or units.system == "NONE":
-        return f"{round(length, 5):.3g}"
+    length = round(length, 5)
+    if units.system == "NONE":
+        return f"{length:.3g}"
     return bpy.utils.units.to_string(
         units.system, "LENGTH", length * units.scale_length, precision=3
     )

@@ -6,12 +6,29 @@ from ..common.options import bake_button, draw_bake_options
 from ..common.panels import ArmaturePanel, draw_report, draw_text, format_length
 
 
+def _reaching_for(context: Any) -> Any:
+    """The rig that has the active object as a target or a pole, so that the panel stays in view."""
+    active = context.object
+    rigs = (obj for obj in context.scene.objects if obj.pose) if active else ()
+    for rig in rigs:
+        for goal in (bone.posewright_goal for bone in rig.pose.bones if bone.posewright_has_goal):
+            if active in (goal.target.object, goal.pole.object):
+                return rig
+    return None
+
+
 class POSEWRIGHT_PT_ik(ArmaturePanel):
     bl_label = "IK Goals"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) or _reaching_for(context) is not None
+
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        bones = [bone for bone in context.object.pose.bones if bone.posewright_has_goal]
+        rig = context.object if ArmaturePanel.poll(context) else _reaching_for(context)
+        layout.context_pointer_set("object", rig)
+        bones = [bone for bone in rig.pose.bones if bone.posewright_has_goal]
         if bones:
             column = layout.box().column(align=True)
             for bone in bones:
@@ -30,8 +47,8 @@ class POSEWRIGHT_PT_ik(ArmaturePanel):
         row.operator("posewright.solve_pose", icon="POSE_HLT")
         bake_button(row, context, "posewright.bake_ik", text="Bake", icon="ACTION")
         draw_bake_options(layout, context)
-        report = reports.last("ik", context.object)
-        draw_report(layout, context, "ik", details=not getattr(report, "met", True))
+        report = reports.last("ik", rig)
+        draw_report(layout, context, "ik", details=not getattr(report, "met", True), obj=rig)
 
 
 def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
@@ -48,8 +65,8 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
             icon = "CHECKMARK" if miss.is_met else "ERROR"
     elif goal.target.object is None:
         figures, icon = ["No target"], "ERROR"
-    is_active = bone.bone == context.object.data.bones.active
-    row = layout.split(factor=0.5, align=True)
+    is_active = bone.bone == bone.id_data.data.bones.active
+    row = layout.split(factor=0.42, align=True)
     row.operator(
         "posewright.select_goal",
         text=bone.name,
@@ -59,7 +76,7 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
     ).bone = bone.name
     status = row.row()
     status.alert = icon == "ERROR"
-    status.label(text="  ".join(figures), icon=icon)
+    status.label(text=", ".join(figures), icon=icon)
 
 
 def _active_goal_bone(context: Any) -> Any:

@@ -44,6 +44,18 @@ def test_add_goal_solve_bake_and_undo(ui):
     assert "hand.L Target" not in bpy.data.objects
 
 
+def test_solve_stays_at_hand_while_the_target_is_selected(ui):
+    posing_the_hand()
+    bpy.ops.posewright.add_goal()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    target = bpy.context.view_layer.objects.active = bpy.data.objects["hand.L Target"]
+    target.location = (0.3, -0.3, 1.1)
+    yield from ui.open_panel("IK Goals")
+    yield from ui.press("Solve")
+    assert miss() < 1e-4
+    assert "1 of 1 goal met" in ui.texts()
+
+
 def test_escape_cancels_a_bake(ui):
     rig = posing_the_hand(20_000)
     rig.pose.bones["chest"].constraints.new("LIMIT_SCALE")
