@@ -18,7 +18,7 @@ from .terms import Term
 
 # Heavy enough to stay nearly shut against any goal; `search` then closes them for good.
 _CONTACT_WEIGHT = 5.0
-_LIMIT_WEIGHT = 10.0
+_LIMIT_WEIGHT = 30.0
 
 
 class _Sample(NamedTuple):

@@ -66,8 +66,12 @@ class Search:
         if settings.restarts and (
             coordinates.bounded or len(coordinates.free_turns) or self.objective.capsules
         ):
-            rows = self._restart(self._descend(rows, hasty=not settings.history, record=True))
-            rows = self._descend(rows)
+            rows = self._descend(rows, hasty=not settings.history, record=True)
+            if len(rows):
+                # Those that stopped at no limit are more likely slow than stuck.
+                stuck = coordinates.at_limit(self.states[rows]).any(axis=(1, 2))
+                rows = np.union1d(rows[stuck], self._descend(rows[~stuck]))
+            rows = self._descend(self._restart(rows))
         else:
             rows = self._descend(rows, record=True)
         self.unsolved = rows

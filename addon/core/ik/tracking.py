@@ -27,6 +27,7 @@ _SUDDEN = math.radians(1.0)
 _DRIFT = math.radians(0.5)
 """How fast, each frame, a carried correction returns to the first solution."""
 _ROUGH = math.radians(0.05)
+_FASTEST_PACE = math.radians(15.0)
 _CLOSED = math.radians(0.01)
 _LOST = 0.01
 """A pose whose error is greater than another's by this share of the chain has lost its goal."""
@@ -42,6 +43,8 @@ class Track:
         self.iterations = np.zeros(len(start), np.intp)
         self.errors = np.zeros(len(start))
         self.untouched = np.ones(len(start), bool)
+        self._pace = _SUDDEN
+        """How far the limb usually moves in a frame."""
 
     def solve(self) -> Steps[None]:
         count = len(self.start)
@@ -50,7 +53,11 @@ class Track:
             self.states[frames], self.errors[frames] = self._solve(frames, self.start[frames])
             yield 0.5 * frames[-1] / count
         self.untouched = (self.states == self.start).all(axis=1) & (self.errors == 0.0)
-        if not self.untouched.all() and not self._follows_blender():
+        if count == 1:
+            self._restart()
+        elif not self.untouched.all() and not self._follows_blender():
+            moves = _size(self._difference(self.states[1:], self.states[:-1]))
+            self._pace = float(np.clip(np.median(moves), _SUDDEN, _FASTEST_PACE))
             is_cycle = count > 2 and self._ends_meet()
             self._restart()
             if not (yield from span(self._mend(1), 0.5, 0.8)):
@@ -128,9 +135,8 @@ class Track:
             self._difference(states[1:], carried),
             self._difference(states[1:], states[:-1]),
         )
-        # Steady motion, however fast, is no flip; nor is a still pose over a start that jumps.
-        sudden = np.minimum(_jolts(changes), _jolts(moves)) > _SUDDEN
-        sudden &= np.minimum(_size(changes), _size(moves)) > _SUDDEN
+        # A still pose over a start that jumps is no break.
+        sudden = (_size(changes) > _SUDDEN) & (_size(moves) > 2.0 * self._pace)
         if len(suspects := np.flatnonzero(sudden)):
             broken[suspects] = self._astray(frames, states, suspects, suspects + 1)
         if self.objective.capsules and len(suspects := np.flatnonzero(broken)):
@@ -143,7 +149,11 @@ class Track:
         carried = self._carry(states[sources], frames[sources], frames[places])
         followed, _ = self._solve(frames[places], carried)
         needed = _size(self._difference(followed, carried))
-        return _size(self._difference(states[places], followed)) > _SUDDEN + 0.5 * needed
+        far = _size(self._difference(states[places], followed)) > _SUDDEN + 0.5 * needed
+        moved, would_move = (
+            _size(self._difference(s, states[sources])) for s in (states[places], followed)
+        )
+        return far & (moved > _SUDDEN + 1.5 * would_move)
 
     def _mend(self, direction: int) -> Steps[bool]:
         """Carry corrections across the breaks, forwards or backwards. Return whether all went."""
@@ -177,8 +187,7 @@ class Track:
         carried = self._carry(self.states[sources], sources, ahead)
         returns = self._difference(present, carried)
         # A return is least noticed where the limb moves fast anyway.
-        pace = np.median(_size(self._difference(present, self.states[frames[:-1]])))
-        allowed = (drift + 0.2 * pace * (len(ahead) > 2)) * np.arange(1, len(frames))
+        allowed = (drift + 0.2 * self._pace) * np.arange(1, len(frames))
         shares = np.minimum(allowed / np.maximum(_size(returns), 1e-12), 1.0)
         states, errors = self._solve(ahead, self._shift(carried, returns * shares[:, None]))
 
@@ -216,11 +225,3 @@ class Track:
 
 def _size(differences: Floats) -> Floats:
     return np.abs(differences).max(axis=1)
-
-
-def _jolts(steps: Floats) -> Floats:
-    """How much each step differs from the one before or after it, whichever is more."""
-    if len(steps) < 2:
-        return _size(steps)
-    changes = np.pad(_size(np.diff(steps, axis=0)), 1)
-    return np.maximum(changes[:-1], changes[1:])

@@ -8,7 +8,6 @@ from .. import linear
 from ..arrays import Floats
 from .method import Method, Outcome, Proposal, definite
 from .problem import Model, Problem
-from .step import gauss_newton
 
 
 class _Secant(Method):
@@ -20,8 +19,7 @@ class _Secant(Method):
         if model.jacobian is None:
             self.estimate = np.tile(np.eye(size), (count, 1, 1))
         else:
-            jacobian = _to_fixed_axes(problem.basis(model), model.jacobian)
-            self.estimate = gauss_newton(dataclasses.replace(model, jacobian=jacobian))
+            self.estimate = _squared_jacobian(problem, model)
 
     def hessian(self, problem: Problem, model: Model) -> Floats:
         basis = problem.basis(model)
@@ -41,7 +39,10 @@ class _Secant(Method):
 
 
 class BFGS(_Secant):
-    """A rank-two update of the Hessian, kept positive definite by Powell's damping."""
+    """A rank-two update of the Hessian, kept positive definite by Powell's damping.
+
+    While a sum of squares falls fast, J^T J is the better estimate and replaces it (Fletcher and Xu).
+    """
 
     def propose(self, problem: Problem, model: Model) -> Proposal:
         return self.damped(model, self.hessian(problem, model))
@@ -55,6 +56,10 @@ class BFGS(_Secant):
         share = np.where(seen < 0.2 * expected, share, 1.0)[:, None]
         change = share * change + (1.0 - share) * foreseen
         self.estimate += _rank_one(change, change, step) - _rank_one(foreseen, foreseen, step)
+        if trial.jacobian is not None and len(
+            fast := np.flatnonzero(trial.value < 0.8 * model.value)
+        ):
+            self.estimate[fast] = _squared_jacobian(problem, trial)[fast]
 
 
 class Broyden(_Secant):
@@ -93,6 +98,12 @@ class Broyden(_Secant):
         for source, rows in ((trial, poor & outcome.accepted), (model, ~outcome.accepted)):
             if rows.any() and source.jacobian is not None:
                 self.estimate[rows] = _to_fixed_axes(problem.basis(source), source.jacobian)[rows]
+
+
+def _squared_jacobian(problem: Problem, model: Model) -> Floats:
+    assert model.jacobian is not None
+    jacobian = _to_fixed_axes(problem.basis(model), model.jacobian)
+    return jacobian.swapaxes(1, 2) @ jacobian
 
 
 def _rank_one(left: Floats, right: Floats, step: Floats) -> Floats:
