@@ -57,10 +57,10 @@ class ReportingOperator(bpy.types.Operator):
         except PosewrightError as error:
             return self.refuse(error)
 
-    def show(self, context: Any, report: "Report | None", obj: Any = None) -> Outcome:
+    def show(self, context: Any, report: "Report | None") -> Outcome:
         if report is not None:
             if self.topic:
-                reports.remember(self.topic, obj or context.object, report)
+                reports.remember(self.topic, context.object, report)
             for note in report.notes:
                 self.report({"WARNING"}, note)
             self.report({"INFO"}, report.summary())
@@ -123,7 +123,9 @@ class JobOperator(ReportingOperator):
             while time.perf_counter() < deadline:
                 done = next(self._steps)
         except StopIteration as stop:
-            return self.show(context, stop.value, self._object)
+            # A panel may have run the job on another object than the active one.
+            with context.temp_override(object=self._object):
+                return self.show(context, stop.value)
         except PosewrightError as error:
             return self.refuse(error)
         label = self.bl_label
