@@ -1,4 +1,4 @@
-"""Draw where a bone's tip goes between four keys, from above: `python -m demo.blend_paths OUT.png`."""
+"""Draw the path of a bone's tip, from above: `python -m demo.blend_paths OUT.png`."""
 
 import sys
 
@@ -31,7 +31,7 @@ def draw(axes: plt.Axes, title: str, path: np.ndarray, colour: str) -> None:
     for frame in KEYS:
         [key] = path[np.isclose(FRAMES, frame)]
         axes.plot(*key, "D", color="#ffc93c", markeredgecolor="#343a40", markersize=8)
-        axes.annotate(str(frame), key, xytext=(-7, 8), textcoords="offset points", ha="right")
+        axes.annotate(str(frame), key + 0.14 * key / np.linalg.norm(key), ha="center", va="center")
     axes.set(title=title, xlim=(-1.1, 1.1), ylim=(-1.05, 1.1), aspect="equal")
     axes.axis("off")
 

@@ -196,6 +196,8 @@ class KeyedRotation:
         if not len(self._keys[index]):
             return Keys.at(self.frames[ends], self.values[ends, index])
         curve = self._on_scratch(index)
+        if len(self._keys[index]) == len(self.frames):
+            return curves.read_keys(curve)
         for first, last in inbetweens.runs(spans):
             splicing.cut(curve, self.frames[first], keeps_earlier=True)
             splicing.cut(curve, self.frames[last], keeps_earlier=False)

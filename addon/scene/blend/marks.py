@@ -17,6 +17,7 @@ _TABLE = "posewright_inbetweens"
 _PLAIN_FIELDS = ("interpolation", "handle_left_type", "handle_right_type", "back", "period")
 _LEFT, _RIGHT, _RECIPE = slice(5, 7), slice(7, 9), slice(9, 11)
 _COLUMNS = 11
+_SET_BY_HAND = np.isin(np.arange(max(HANDLE.values()) + 1), (HANDLE["FREE"], HANDLE["ALIGNED"]))
 
 # Marks are consecutive float32 values so near the default of Back that they are harmless there.
 _ADDED = 1.7109375
@@ -94,9 +95,10 @@ class Originals:
         keys.type[is_added] = KEY_TYPE["GENERATED"]
         keys.back[is_added], keys.period[is_added] = _ADDED, keys.values[is_added]
 
-        rows = np.column_stack([_describe(original), recipes])
+        before = _describe(original)
+        rows = np.column_stack([before, recipes])
         kept = np.flatnonzero(~is_added)
-        changed = recipes.any(axis=1) | (_describe(keys[kept]) != _describe(original)).any(axis=1)
+        changed = recipes.any(axis=1) | (_describe(keys[kept]) != before).any(axis=1)
         numbers = [
             self._rows.setdefault(tuple(row), len(self._rows)) for row in rows[changed].tolist()
         ]
@@ -112,9 +114,7 @@ class Originals:
 
 def _describe(keys: Keys) -> Floats:
     """Keys as rows of the table. Handles that Blender works out are left at zero."""
-    by_hand = [HANDLE["FREE"], HANDLE["ALIGNED"]]
-    if len(keys) == 1:  # Blender works out no handles for a lone key.
-        by_hand = list(HANDLE.values())
-    left = (keys.handle_left - keys.co) * np.isin(keys.handle_left_type, by_hand)[:, None]
-    right = (keys.handle_right - keys.co) * np.isin(keys.handle_right_type, by_hand)[:, None]
+    by_hand = _SET_BY_HAND | (len(keys) == 1)  # It works out none for a lone key.
+    left = (keys.handle_left - keys.co) * by_hand[keys.handle_left_type, None]
+    right = (keys.handle_right - keys.co) * by_hand[keys.handle_right_type, None]
     return np.column_stack([*(getattr(keys, name) for name in _PLAIN_FIELDS), left, right])
