@@ -29,12 +29,12 @@ class ChainResult:
     contact_frames: int
 
     def __str__(self) -> str:
-        contact = (
-            f", in contact on {counted(self.contact_frames, 'frame')}, "
-            f"depth {self.depth_before:.3g} to {self.depth:.2g}"
-        )
-        touches = self.contact_frames or self.depth_before
-        return f"{self.bones[0]}: moved up to {self.moved:.3g}{contact if touches else ''}"
+        parts = [f"{self.bones[0]}: moved up to {self.moved:.3g}"]
+        if self.contact_frames:
+            parts.append(f"in contact on {counted(self.contact_frames, 'frame')}")
+        if max(self.depth, self.depth_before) > _TOUCHING * self.length:
+            parts.append(f"depth {self.depth_before:.3g} before and {self.depth:.3g} now")
+        return ", ".join(parts)
 
 
 @dataclasses.dataclass(kw_only=True)

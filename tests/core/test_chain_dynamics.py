@@ -110,6 +110,7 @@ def test_a_link_on_a_slope_holds_below_the_friction_angle_and_slides_above(
 
 
 @pytest.mark.parametrize(("links", "height"), [(1, 5.0), (3, 5.0), (20, 5.0), (6, 0.4)])
+@pytest.mark.slow
 def test_without_drive_the_energy_never_grows(links, height):
     drive = still(
         chain(links, direction=below_level(-20)), 180, (0, 0, height), rate=120, colliders=FLOOR
@@ -124,6 +125,7 @@ def test_without_drive_the_energy_never_grows(links, height):
 
 
 @pytest.mark.parametrize("sides", [0, 4])
+@pytest.mark.slow
 def test_a_chain_at_rest_on_the_floor_neither_jitters_nor_sinks(sides):
     drive = still(chain(8), 48, (0, 0, 0.3), colliders=FLOOR, radii=0.02)
     tails = play(drive, Material(damping=0.2, sides=sides), pre_roll=2.0).tails
@@ -177,6 +179,7 @@ def test_a_chain_that_starts_inside_a_collider_is_eased_out():
     assert np.linalg.norm(tails[-1] - ball.center, axis=1).min() > 0.299
 
 
+@pytest.mark.slow
 def test_a_root_buried_in_a_collider_leaves_the_chain_calm():
     body = Sphere(np.array([0, -0.1, 0]), np.array(0.3))
     drive = still(chain(8), 12, colliders=(body,))
@@ -186,6 +189,7 @@ def test_a_root_buried_in_a_collider_leaves_the_chain_calm():
 
 
 @pytest.mark.parametrize("path", [[0, 0, 0, 100, 100, 100], [0, 0, 0, 1e4, 0, 0], [0] + [50] * 5])
+@pytest.mark.slow
 def test_a_teleport_takes_the_chain_along_undisturbed(path):
     drive = carried(chain(6), np.outer(path, (1, 0, 0.2)))
     result = finish(simulate(drive, Material(stiffness=0.4), pre_roll=2.0))
@@ -206,6 +210,7 @@ def test_the_stiffest_spring_is_stable_and_keeps_the_keyed_pose():
     assert quaternion.angle_between(result.rotations, drive.keyed).max() < 1e-4
 
 
+@pytest.mark.slow
 def test_the_look_hardly_depends_on_frame_rate_or_bone_count_and_not_on_scale():
     def tip(links=6, rate=24, scale=1.0):
         path = scale * swaying(rate + 1, 0.3, period=rate)
@@ -228,6 +233,7 @@ def test_the_look_hardly_depends_on_frame_rate_or_bone_count_and_not_on_scale():
     ],
 )
 @pytest.mark.parametrize("sides", [0, 4])
+@pytest.mark.slow
 def test_a_limp_chain_hangs_on_its_joint_limits(limits, sides):
     drive = still(chain(3, **limits), 1)
     result = finish(settle(drive, Material(sides=sides)))
@@ -248,6 +254,7 @@ def test_links_of_no_length_are_carried_along():
     np.testing.assert_allclose(placed.tails[:, 3], plain.tails[:, 1], atol=0.01)
 
 
+@pytest.mark.slow
 def test_chains_of_different_shapes_move_together_as_they_do_alone():
     fork = [*chain(3, name="c"), ik.Joint("prong", "c1", 0.3, rotation=(0.9, 0, 0, 0.4))]
     parts = [chain(3, name="a"), chain(9, 2.0, name="b"), fork]
@@ -260,6 +267,7 @@ def test_chains_of_different_shapes_move_together_as_they_do_alone():
 
 
 @pytest.mark.parametrize(("stiffness", "travel"), [(0.0, 0.0), (0.3, -0.05)])
+@pytest.mark.slow
 def test_a_loop_with_contact_across_its_seam_closes_smoothly(stiffness, travel):
     path = swaying(25, 0.1, amplitude=0.1) + np.outer(np.arange(25), (0, travel, 0))
     placed = play(
@@ -276,6 +284,7 @@ def test_a_loop_with_contact_across_its_seam_closes_smoothly(stiffness, travel):
     assert jerks[0] <= jerks[1:].max()
 
 
+@pytest.mark.slow
 def test_a_rope_settles_over_a_ball():
     ball = Sphere(np.array([0.02, 0.4, 0.2]), np.array(0.2))
     drive = still(chain(10, 1.2), 1, (0, 0, 0.45), colliders=(*FLOOR, ball), radii=0.01)
