@@ -5,7 +5,9 @@ after each move a spare key runs an operator that notes the button. The whole sw
 once and costs a single redraw.
 """
 
+import ast
 import itertools
+import re
 
 import bpy
 
@@ -103,10 +105,19 @@ def _panels():
     ]
 
 
+def _introspect(layout):
+    try:
+        return layout.introspect()
+    except SyntaxError as error:
+        # Blender evaluates source in which it has put each text in triple quotes, unescaped.
+        quoted = re.sub(r"'''(.*?)'''(?=, |\s*})", lambda text: repr(text[1]), error.text)
+        return ast.literal_eval(quoted)
+
+
 def _recording(draw):
     def recording_draw(self, context):
         draw(self, context)
-        layouts[self.bl_idname] = self.layout.introspect()
+        layouts[self.bl_idname] = _introspect(self.layout)
 
     recording_draw.records = True
     return recording_draw

@@ -40,7 +40,7 @@ class Body:
             for owner, name in constraints.targets_of(constraint)
             if owner == obj and name in self._rig.index and self._can_move(name)
         }
-        lines = [self._controls(upper)[1:] for upper in self._uppers]
+        lines = [[b for b in self._controls(upper) if b != upper] for upper in self._uppers]
         shared = [name for name in lines[0] if all(name in line for line in lines)] if lines else []
         self.hips = next((name for name in shared if self._can_move(name)), None)
         """The lowest bone that carries every limb and can be moved."""

@@ -16,8 +16,11 @@ class Reach:
     """The chains by which one bone can be moved, from a single joint up to the whole body."""
 
     def __init__(self, body: Body, grip: Hold, pins: Sequence[Hold]) -> None:
+        self._turned = grip.bone
+        if not grip.point.any():
+            grip = _by_ik_target(body, grip)
         name = grip.bone
-        self._body, self._grip, self._pins = body, grip, pins
+        self._body, self._grip, self._pins = body, grip, [_by_ik_target(body, p) for p in pins]
         limb = body.limb(name)
         if not limb and (obstacle := body.lineage.obstacle(name)):
             raise PosewrightError(f"Bone '{name}' cannot be dragged: {obstacle}. Drag its control.")
@@ -29,7 +32,8 @@ class Reach:
         self.longest = len(self._line) + self._travels
         has_support = any(pin.position and pin.bone != name for pin in pins)
         self.usual = min(max(len(self._limb), 1), self.longest)
-        if has_support or (idle and body.ik_target(name)):
+        travels_by_default = bool(idle) if body.ik_target(name) else has_support
+        if travels_by_default:
             self.usual = self.longest
 
     def is_whole_body(self, length: int) -> bool:
@@ -52,7 +56,7 @@ class Reach:
         return _puppet(body, self._line[:length], self._limb, pins, self._grip, travels)
 
     def to_turn(self) -> Puppet:
-        body, name = self._body, self._grip.bone
+        body, name = self._body, self._turned
         if obstacle := body.lineage.obstacle(name):
             raise PosewrightError(f"Bone '{name}' cannot be turned: {obstacle}. Turn its control.")
         pins = [
@@ -67,6 +71,7 @@ class Reach:
 
 def to_hold(body: Body, pins: Sequence[Hold]) -> Puppet | None:
     """Every pin with its own limb; None if no pin has a joint to be held by."""
+    pins = [_by_ik_target(body, pin) for pin in pins]
     pins = [pin for pin in pins if _supports(body, pin) and not _follows_ik(body, pin, ())]
     limbs = list(dict.fromkeys(bone for pin in pins for bone in _supports(body, pin)))
     held = [pin.bone for pin in pins if pin.position]
@@ -94,7 +99,7 @@ def _puppet(
     turning, supple = dict.fromkeys(chain), set(limb)
     for pin in disturbed:
         supports = _supports(body, pin)
-        line = body.line(pin.bone) if pin.position and not body.ik_target(pin.bone) else []
+        line = body.line(pin.bone) if pin.position else []
         below = next((count for count, bone in enumerate(line) if bone in moved), len(line))
         turning |= dict.fromkeys([*supports, *line[:below]])
         supple.update(supports)
@@ -109,10 +114,14 @@ def _puppet(
     return Puppet(body, joints, disturbed, dragged, moves_object=moves_object)
 
 
+def _by_ik_target(body: Body, hold: Hold) -> Hold:
+    """A hand or foot on one of Blender's IK limbs is placed by way of that limb's target."""
+    target = body.ik_target(hold.bone) if hold.position else None
+    return dataclasses.replace(hold, bone=target, point=np.zeros(3)) if target else hold
+
+
 def _supports(body: Body, pin: Hold) -> list[str]:
-    """The joints that hold a pin: its IK target or its limb, or for a rotation just its own."""
-    if pin.position and (target := body.ik_target(pin.bone)):
-        return [target]
+    """The joints that hold a pin: its limb, or for a rotation alone just its own."""
     limb = body.whole_limb(pin.bone)
     return limb if pin.position else limb[:1]
 

@@ -8,7 +8,7 @@ _JOBS = (
     ("add_goal", "goals_from_constraints", "solve_pose", "bake_ik", "auto_limits"),
     ("scan_rotations", "convert_rotations", "repair_flips"),
     ("tween", "interpolate", "make_loop"),
-    ("lock_feet",),
+    ("lock_feet", "follow_through", "settle", "add_colliders"),
 )
 
 
