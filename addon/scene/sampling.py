@@ -59,7 +59,7 @@ def sample_places(places: Sequence[Place], frames: Floats) -> Steps[list[Floats]
     """The world matrices (frames, 4, 4) of objects, or of their bones."""
     found: dict[Place, Floats] = {}
     for place in places:
-        if not place.bone and _is_plain_object(place.obj):
+        if not place.bone and is_plain_object(place.obj):
             found[place] = _object_from_curves(place.obj, frames)
     others = [place for place in dict.fromkeys(places) if place not in found]
     if others:
@@ -170,7 +170,8 @@ def _follows_its_curves(obj: bpy.types.Object) -> bool:
     return not actions.is_layered(obj)
 
 
-def _is_plain_object(obj: bpy.types.Object) -> bool:
+def is_plain_object(obj: bpy.types.Object) -> bool:
+    """Whether curves alone place an object and its parents."""
     if obj.constraints or obj.rigid_body or not _follows_its_curves(obj):
         return False
     special = {"rotation_mode", *_DELTAS}
@@ -182,7 +183,7 @@ def _is_plain_object(obj: bpy.types.Object) -> bool:
         return False
     parent = obj.parent
     return parent is None or (
-        obj.parent_type == "OBJECT" and parent.type != "CURVE" and _is_plain_object(parent)
+        obj.parent_type == "OBJECT" and parent.type != "CURVE" and is_plain_object(parent)
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import bpy
 
 from ...core.steps import Steps, finish, span
-from ...scene import actions, baking, colliders, posing, settings, timing
+from ...scene import actions, baking, posing, settings, timing
 from ...scene.goals import muting, reaching, stages, stored, switches
 from ...scene.lineage import Lineage
 from ...scene.live import switch
@@ -58,8 +58,7 @@ def bake_ik(
     goals, lineage = stored.read_goals(rig, bones)
     actions.require_editable(rig)
     plan = stages.plan_goals(goals, lineage)
-    others = [*(place.obj for place in plan.places), *colliders.collider_objects(rig)]
-    whole = timing.animation_range(rig, [o for other in others for o in lineage.objects(other)])
+    whole = stages.whole_range(plan, lineage)
     times = timing.frames_of(rig, frames or whole)
     inputs = yield from span(reaching.sample_inputs(plan, times), 0.0, 0.3)
     solving = reaching.reach(plan, inputs, _solver(rig, solver), is_clip=True)

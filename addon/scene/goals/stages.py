@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core import ik
 from ...errors import PosewrightError
-from .. import constraints
+from .. import colliders, constraints, timing
 from ..chains import plan_chains
 from ..lineage import Lineage
 from ..rig import Rig, read_rig
@@ -68,6 +68,13 @@ def plan_goals(goals: Sequence[Goal], lineage: Lineage) -> GoalPlan:
         ignored.update(plan.ignored)
         bones += plan.rig.names
     return GoalPlan(read_rig(lineage.obj, bones), ignored, stages, carriers)
+
+
+def whole_range(plan: GoalPlan, lineage: Lineage) -> timing.FrameRange:
+    """The frames over which the rig, a target, a collider or what carries one is animated."""
+    obj = plan.rig.obj
+    others = [*(place.obj for place in plan.places), *colliders.collider_objects(obj)]
+    return timing.animation_range(obj, [o for other in others for o in lineage.objects(other)])
 
 
 def _carrier(lineage: Lineage, sources: set[str], turning: set[str]) -> str | None:

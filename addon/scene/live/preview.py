@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.steps import finish
 from .. import actions, colliders, sampling, timing
-from ..goals import reaching
+from ..goals import reaching, stages
 from ..goals.reaching import Inputs, Outcome
 from ..goals.stages import GoalPlan
 from ..lineage import Lineage
@@ -58,8 +58,7 @@ def preview_of(plan: GoalPlan, lineage: Lineage, solver: str, now: Inputs) -> Pr
     known = _previews.pop(obj.session_uid, None)
     if not (now.motion.is_plain and _follows_curves(plan)):
         return None
-    others = [member for place in plan.places for member in lineage.objects(place.obj)]
-    first, last = timing.animation_range(obj, others)
+    first, last = stages.whole_range(plan, lineage)
     if last - first >= _MOST_FRAMES:
         return None
     joints = [stage.skeleton.joints for stage in plan.stages]
@@ -81,7 +80,7 @@ def _follows_curves(plan: GoalPlan) -> bool:
     outside = [place for place in plan.places if not plan.owns(place)]
     paths = {path for goal in plan.goals for path in (*goal.influences, goal.pole_angle)}
     return (
-        all(map(sampling._is_plain_object, (obj, *(place.obj for place in outside))))
+        all(map(sampling.is_plain_object, (obj, *(place.obj for place in outside))))
         and not any(place.bone for place in outside)
         and not (plan.carriers or colliders.collider_objects(obj))
         and paths.isdisjoint(actions.driven_paths(obj))
