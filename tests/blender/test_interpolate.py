@@ -98,18 +98,20 @@ def test_keys_that_another_job_baked_survive():
     assert rigs.fingerprint(rig) == before
 
 
+@pytest.mark.parametrize("missing", [1, 2])
 @pytest.mark.parametrize("interpolation", ["BEZIER", "CONSTANT", "BACK", "ELASTIC"])
-def test_only_the_range_changes_even_where_channels_have_their_own_keys(interpolation):
+def test_only_the_range_changes_even_where_channels_have_their_own_keys(interpolation, missing):
     rig, _ = keyed_clip()
     curve = rigs.curves(rig)[1]
-    curve.keyframe_points.remove(curve.keyframe_points[1])
+    curve.keyframe_points.remove(curve.keyframe_points[missing])
     for curve in rigs.curves(rig):
         for point in curve.keyframe_points:
             point.interpolation = interpolation
         curve.update()
     outside = [*range(1, 14), *range(25, 33)]
     before, kept, motion = rigs.fingerprint(rig), played(rig, outside), played(rig, range(1, 32))
-    api.interpolate_rotations(rig, "slerp", frames=(10, 28))
+    for method in ("squad", "slerp"):
+        api.interpolate_rotations(rig, method, frames=(10, 28))
     assert_rotation(played(rig, outside), kept)
     assert_rotation(played(rig, range(13, 26)), Slerp([13, 25], kept[[12, 13]])(range(13, 26)), 0.1)
     api.clear_inbetweens(rig)
@@ -184,3 +186,12 @@ def test_bad_input_is_explained_and_changes_nothing():
             api.interpolate_rotations(rig, **options)
     assert rigs.fingerprint(rig) == before
     assert len(bpy.data.actions) == 1
+
+
+def test_clear_removes_inbetweens_whose_first_key_was_deleted():
+    rig, bone = one_bone()
+    key_rotations(bone, {1: turn(0), 41: turn(170)})
+    api.interpolate_rotations(rig)
+    bone.keyframe_delete("rotation_quaternion", frame=1)
+    assert api.clear_inbetweens(rig).removed > 0
+    assert [len(curve.keyframe_points) for curve in rigs.curves(rig)] == [1] * 4

@@ -120,7 +120,7 @@ def _rebuild(
             if len(plan.spins):
                 spin = f"{owner.name} from frame {plan.spins[0]:g}"
                 skipped["Left alone, as the shortest way would lose a spin"].append(spin)
-            if plan.spans:
+            if plan.spans or plan.removed > 0:
                 plans.append(plan)
             elif recipe != RESTORE and not len(plan.spins):
                 skipped["No two keys in this range with a frame between them"].append(owner.name)

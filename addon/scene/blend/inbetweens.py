@@ -120,13 +120,12 @@ class KeyedRotation:
 
     def _span_recipes(self, restored: list[tuple[Keys, Floats]]) -> Floats:
         """The recipe of each span. A key put into a span since then splits it in two alike."""
-        recipes = np.zeros((max(len(self.frames) - 1, 0), 2))
-        for keys, own in restored:
-            known = ~np.isnan(own[:, 0])
-            starts = np.searchsorted(keys.frames[known], self.frames[:-1] + SAME_FRAME)
-            inherited = np.vstack([RESTORE, own[known]])[starts]
-            recipes = np.where(recipes[:, :1] > 0, recipes, inherited)
-        return recipes
+        frames = np.concatenate([keys.frames for keys, _ in restored])
+        recipes = np.concatenate([own for _, own in restored])
+        known = np.flatnonzero(~np.isnan(recipes[:, 0]))
+        known = known[np.lexsort((recipes[known, 0], frames[known]))]
+        latest = np.searchsorted(frames[known], self.frames[:-1] + SAME_FRAME)
+        return np.vstack([RESTORE, recipes[known]])[latest]
 
     def _channel(self, index: int) -> Floats:
         keys = self._keys[index]

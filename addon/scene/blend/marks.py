@@ -66,10 +66,12 @@ class Originals:
     def restored(self, keys: Keys, adopted: Floats) -> tuple[Keys, Floats]:
         """`keys` as they were before Interpolate, and each one's recipe.
 
-        Added keys on the frames `adopted` stay, as ordinary keys.
+        Added keys on the frames `adopted` stay, as ordinary keys. Those, and keys put among the
+        added ones since, have no recipe of their own: it is NaN.
         """
         is_added = added_keys(keys.co, keys.type, keys.back, keys.period)
-        keys = keys[~is_added | np.isin(keys.frames, adopted)]
+        stays = ~is_added | np.isin(keys.frames, adopted)
+        keys, leads_added = keys[stays], np.append(is_added, False)[1:][stays]
         fresh = keys.back == _ADDED
         plain = Keys.at(keys.frames[fresh], keys.values[fresh], "BEZIER", "KEYFRAME")
         for name in _PLAIN_FIELDS:
@@ -86,7 +88,7 @@ class Originals:
         keys.handle_right[marked] = keys.co[marked] + rows[:, _RIGHT]
         recipes = np.zeros((len(keys), 2))
         recipes[marked] = rows[:, _RECIPE]
-        recipes[fresh] = np.nan
+        recipes[fresh | (leads_added & ~marked)] = np.nan
         return keys, recipes
 
     def mark(self, keys: Keys, original: Keys, recipes: Floats) -> None:
