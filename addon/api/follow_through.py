@@ -24,6 +24,7 @@ from .job import job
 
 __all__ = ["FollowThroughReport", "follow_through", "settle"]
 
+_LABEL = "Follow Through"
 _GRAVITY = 9.81  # metres a second squared
 _SIDES = {"FAST": 0, "EXACT": 4, "EXACT8": 8}
 _OPEN_SEAM = np.radians(1.0)
@@ -90,7 +91,14 @@ def follow_through(
             f"The chains are keyed differently on frames {times[0]:g} and {times[-1]:g}, so the "
             "loop does not close. End the range on the frame that repeats the first."
         )
-    clip = baking.bake(rig, times, changes, "Follow Through", overwrite=overwrite, whole=whole)
+    if loose_chains.were_simulated(rig, changes.bones, _LABEL):
+        report.notes.append(
+            "These bones already had follow-through, and this adds to it. To replace it, undo or "
+            "assign the original action first."
+        )
+    clip = baking.bake(rig, times, changes, _LABEL, overwrite=overwrite, whole=whole)
+    if chosen.loop:
+        loose_chains.cycle_with_the_rest(clip, changes.bones, times)
     report.action = clip.action.name
     return report
 

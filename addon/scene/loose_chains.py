@@ -1,7 +1,7 @@
 """Bones that are to hang and swing, as the drive of a simulation."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -14,7 +14,7 @@ from ..core.contact.colliders import Collider
 from ..core.linear import apply, length
 from ..core.rotation import quaternion
 from ..errors import PosewrightError
-from . import channels, colliders, joints, timing
+from . import actions, channels, colliders, curves, joints, timing
 from .chains import ChainPlan, Chains, plan_chains
 from .lineage import Lineage
 from .motion import Motion
@@ -110,3 +110,32 @@ def guess_metre(chains: Chains) -> float:
     ]
     scale = np.median(transforms.sizes(chains.matrices[..., :3, :3]))
     return float(np.ptp(np.array(points), axis=0).max() * scale / _FIGURE_METRES)
+
+
+def were_simulated(obj: bpy.types.Object, bones: Collection[str], label: str) -> bool:
+    """Whether the active action is the bake called `label`, and has keyed any of `bones`."""
+    clip = actions.active_clip(obj)
+    return (
+        clip is not None
+        and label in clip.name
+        and any(
+            key.type == "GENERATED"
+            for curve in _rotation_curves(clip, bones)
+            for key in curve.keyframe_points
+        )
+    )
+
+
+def cycle_with_the_rest(clip: actions.Clip, bones: Collection[str], frames: Floats) -> None:
+    """In an action whose other curves repeat, repeat the loop that was keyed on `frames`."""
+    if any(m.type == "CYCLES" for curve in clip.curves() for m in curves.active_modifiers(curve)):
+        for curve in _rotation_curves(clip, bones):
+            if not curve.modifiers and np.allclose(curve.range()[:], frames[[0, -1]]):
+                curve.modifiers.new("CYCLES")
+
+
+def _rotation_curves(clip: actions.Clip, bones: Collection[str]) -> Iterator[bpy.types.FCurve]:
+    for curve in clip.curves():
+        bone, prop = channels.split_path(curve.data_path)
+        if bone in bones and prop in channels.ROTATION_PROPERTIES:
+            yield curve

@@ -109,6 +109,8 @@ def test_a_bone_driven_at_a_thin_wall_stays_on_its_side_and_keeps_its_length(tai
 
 def test_a_loop_with_contact_across_its_seam_ends_as_it_starts():
     rig = creature(frames=25)
+    for curve in rigs.curves(rig):
+        curve.modifiers.new("CYCLES")
     report = rope(rig, floor=0.0, loop=True)
     played = rigs.play(rig, range(1, 26), TAIL)
     assert report.chains[0].contact_frames == 25
@@ -116,6 +118,16 @@ def test_a_loop_with_contact_across_its_seam_ends_as_it_starts():
     speeds = rigs.degrees_between(played[:-1], played[1:]).max(axis=1)
     changes = np.abs(speeds - np.roll(speeds, 1))
     assert changes[0] <= changes[1:].max()
+    assert rigs.degrees_between(rigs.play(rig, range(25, 50), TAIL), played).max() < 0.01
+
+
+def test_a_second_run_on_the_same_bones_says_that_it_adds_to_the_first():
+    rig = creature()
+    notes = [
+        rope(rig, name, frames=(1, 2), pre_roll=0).notes for name in ("tail0", "tail1", "tail0")
+    ]
+    assert notes[:2] == [[], []]
+    assert "already had follow-through" in notes[2][0]
 
 
 def test_joint_limits_and_locks_hold():
