@@ -168,6 +168,7 @@ def test_it_survives_undo(rig):
     shown = pose(rig)
     bpy.ops.ed.undo_push()
     rig.pose.bones["bone2"].posewright_influence = 0.3
+    rig.update_tag()
     assert miss(rig) > 0.01
     bpy.ops.ed.undo_push()
 

@@ -27,10 +27,11 @@ def test_the_hand_follows_a_grabbed_target_through_undo(ui):
     target.select_set(True)
     bpy.context.view_layer.objects.active = target
     ui.mark_undo()
+    yield from ui.look((0, 0, 1), 3)
     yield from ui.move(ui.project(target.location))
-    for key in ("G", "Z", "NUMPAD_PERIOD", "NUMPAD_2"):
-        yield from ui.key(key)
-    assert target.location.z > 1.19
+    yield from ui.key("G")
+    yield from ui.move(ui.project((0.3, -0.25, 1.2)), steps=3)
+    assert target.location.z > 1.1
     assert miss() < 2e-4
     yield from ui.key("RET")
 
