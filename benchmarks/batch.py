@@ -27,6 +27,7 @@ FRAMES = 481
 class Run:
     seconds: float
     """By the wall clock, which is what more jobs save."""
+    cpu_seconds: float
     resident: list[int]
     """Bytes held by the command and its workers as each file finished."""
     failures: int
@@ -47,7 +48,8 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         "1 job",
         one.seconds,
         target=1.7,
-        note=f"{early:.0f} MB in use over clips 21-40, {late:.0f} MB over the last 40",
+        note=f"{early:.0f} MB in use over clips 21-40, {late:.0f} MB over the last 40; "
+        f"CPU time {duration(two.cpu_seconds)} against {duration(one.cpu_seconds)}",
         correct=one.failures == two.failures == 0 and late < 1.1 * early,
     )
 
@@ -69,7 +71,7 @@ def _walk(path: Path, rng: np.random.Generator) -> Path:
 def _run(folder: Path, jobs: int) -> Run:
     words = ["repair", "in", "-o", f"out{jobs}", "--jobs", str(jobs), "--json", "run.json"]
     resident = []
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), _children_cpu()
     with psutil.Popen(
         [sys.executable, "-m", "posewright", *words],
         cwd=folder,
@@ -84,7 +86,13 @@ def _run(folder: Path, jobs: int) -> Run:
                 resident.append(sum(process.memory_info().rss for process in family))
     seconds = time.perf_counter() - start
     files = json.loads((folder / "run.json").read_text())["files"]
-    return Run(seconds, resident, sum(entry["status"] != "ok" for entry in files))
+    failures = sum(entry["status"] != "ok" for entry in files)
+    return Run(seconds, _children_cpu() - cpu_start, resident, failures)
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _shares(path: Path, rng: np.random.Generator) -> list[str]:

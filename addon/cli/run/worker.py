@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import faulthandler
+import gc
 import json
 import os
 import queue
@@ -35,12 +36,14 @@ class _Worker:
     def serve(self) -> NoReturn:
         threading.Thread(target=self._listen, daemon=True).start()
         memory.cap(self._setup["memory"])
+        gc.freeze()  # So that collecting after each file is quick.
         # A cluster's worker may outlive a run that was killed, so idleness ends this process too.
         with contextlib.suppress(queue.Empty, BrokenPipeError):
             self._reply({})
             while True:
                 outcome, reusable = self._attempt(self._tasks.get(timeout=_IDLE_SECONDS))
                 self._reply({"outcome": dataclasses.asdict(outcome), "reusable": reusable})
+                gc.collect()  # Importers leave cycles that hold a whole clip each.
         self._leave()
 
     def _listen(self) -> NoReturn:
