@@ -99,7 +99,9 @@ class Body:
         bone = rig.index[name]
         children = anatomy.children[bone]
         is_top = self.line(name) == [name] and name not in self._uppers and self.can_travel(name)
-        if name in self._ends or (is_top and (self._uppers or name in self._targets or len(children) != 1)):
+        if name in self._ends or (
+            is_top and (self._uppers or name in self._targets or len(children) != 1)
+        ):
             return np.zeros(3)
         # Importers make tails up, so a lone child's head is the surer end of a bone.
         if len(children) == 1:

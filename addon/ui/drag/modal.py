@@ -141,7 +141,7 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
 
     def _begin(self, context: Any, event: Any, turning: bool) -> None:
         context.view_layer.update()
-        bone = self._drag.rig.pose.bones[self.bone]
+        bone = context.object.pose.bones[self.bone]
         placed = bone.id_data.matrix_world @ bone.matrix
         handle = Vector(api.handle_position(bone.id_data, bone.name).tolist())
         centre = placed.translation if turning else handle

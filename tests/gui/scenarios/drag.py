@@ -169,7 +169,11 @@ def test_the_tool_picks_a_bone_and_its_gizmo_drags(ui):
     on_bone = ui.project(start + Vector((-0.06, 0, 0)))
     ui.mark_undo()
     yield from ui.drag(on_bone, on_bone + ui.project((0.2, 0, 0.1)) - ui.project((0, 0, 0)))
-    bpy.ops.ed.undo_redo()  # As adjusting the last operation does.
+    # Adjusting the last operation undoes it, then runs it again with its properties.
+    last = bpy.context.window_manager.operators[-1].properties
+    again = {"bone": last.bone, "pick": last.pick, "offset": last.offset[:]}
+    yield from ui.undo()
+    bpy.ops.posewright.drag(**again)
     yield from ui.redraw()
     assert bpy.context.active_pose_bone.name == "hand.R"
     assert (handle("hand.R") - start - Vector((0.2, 0, 0.1))).length < 0.01
