@@ -101,6 +101,11 @@ def _tracks(obj: bpy.types.Object, frames: Floats, changes: Changes) -> list[_Tr
                 f"A driver sets the {prop.partition('_')[0]} of '{holder.name}', so keys would "
                 "not play. Remove the driver, or leave it out."
             )
+        if prop in channels.ROTATION_PROPERTIES and _changes_mode(obj, holder):
+            raise PosewrightError(
+                f"Keys change the rotation mode of '{holder.name}' over time. "
+                "Delete them, so that it has one mode."
+            )
         if not np.isfinite(values).all():
             raise PosewrightError(
                 f"The result for '{holder.name}' is not a number. Check its keys."
@@ -115,6 +120,12 @@ def _tracks(obj: bpy.types.Object, frames: Floats, changes: Changes) -> list[_Tr
             track.ends_in_step = bool(np.abs(onward[-1] - after).max() > 0.9)
         tracks.append(track)
     return tracks
+
+
+def _changes_mode(obj: bpy.types.Object, owner: channels.Owner) -> bool:
+    clip = actions.active_clip(obj)
+    curve = clip.find(channels.data_path(owner, "rotation_mode")) if clip else None
+    return bool(curve and curves.plays(curve) and np.ptp(curves.read_field(curve, "co")[:, 1]))
 
 
 def _needs_whole_range(obj: bpy.types.Object, track: _Track, frames: Floats) -> bool:

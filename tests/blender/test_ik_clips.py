@@ -139,8 +139,6 @@ def test_an_adopted_constraint_plays_the_same_from_keys(pole_angle):
 
 def test_muting_spares_other_frames_and_other_actions():
     rig, constraint = constrained_leg()
-    for bone in rig.pose.bones:
-        rigs.key(bone, "rotation_quaternion", {1: (1, 0, 0, 0)})
     original, before = rig.animation_data.action, rigs.play(rig, range(1, 21))
     api.goals_from_constraints(rig)
     for frames in ((8, 12), (15, 16)):
@@ -150,14 +148,19 @@ def test_muting_spares_other_frames_and_other_actions():
         assert constraint.mute == (8 <= frame <= 12 or frame in (15, 16))
     assert np.abs(rigs.play(rig, range(1, 21)) - before).max() < 3e-3
     rig.animation_data.action = original
+    for bone in rig.pose.bones:
+        bone.rotation_quaternion = (1, 0, 0, 0)
     assert np.abs(rigs.play(rig, range(1, 21)) - before).max() < 1e-6
 
 
 def test_a_constraint_that_cannot_be_reproduced_stays_and_is_named():
     rig, constraint = constrained_leg()
     rig.pose.bones["thigh"].ik_stretch = 0.1
-    with pytest.raises(api.PosewrightError, match="'IK' on 'shin' stays active: it stretches"):
-        api.goals_from_constraints(rig)
+    report = api.goals_from_constraints(rig)
+    assert (report.bones, report.notes) == (
+        [],
+        ["'IK' on 'shin' stays active: it stretches 'thigh'."],
+    )
     assert constraint.enabled
 
 
@@ -252,3 +255,12 @@ def test_a_bone_of_no_length_is_carried():
     api.add_goal(rig, "shin", rigs.empty((0.1, 0, 0.3)))
     assert api.bake_ik(rig, frames=(1, 2)).met
     assert played(rig, 2)[1][1] == pytest.approx((0.1, 0, 0.3), abs=1e-4)
+
+
+def test_a_rotation_mode_that_changes_over_time_is_refused():
+    rig = rigs.leg()
+    api.add_goal(rig, "shin", rigs.empty((0, 0, 0.3)))
+    rigs.key(rig.pose.bones["shin"], "rotation_mode", {1: "XYZ", 9: "QUATERNION"})
+    with pytest.raises(api.PosewrightError, match="rotation mode of 'shin'"):
+        api.bake_ik(rig)
+    assert len(bpy.data.actions) == 1

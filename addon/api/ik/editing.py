@@ -116,11 +116,6 @@ def goals_from_constraints(rig: bpy.types.Object) -> GoalsReport:
             report.bones.append(bone.name)
         else:
             report.notes.append(f"'{constraint.name}' on '{bone.name}' stays active: {reason}.")
-    if not stored.goal_bones(rig):
-        raise PosewrightError(
-            f"No goal can reproduce the IK of '{rig.name}', so add goals to its FK controls. "
-            + " ".join(report.notes)
-        )
     return report
 
 

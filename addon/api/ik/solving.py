@@ -73,6 +73,7 @@ def bake_ik(
     if not changes:
         report.notes.append("Every goal has an influence of 0, so nothing was baked.")
         return report
+    previous = actions.active_clip(rig)
     clip = baking.bake(rig, times, changes, "IK", overwrite=overwrite, whole=whole)
     report.action = clip.name
     if adopted := sorted(lineage.ignored):
@@ -81,7 +82,7 @@ def bake_ik(
             f"Muted {counted(len(adopted), 'IK constraint')} on the baked frames, so that the keys "
             f"play: {', '.join(report.muted)}. Other actions have a key that keeps them on."
         )
-        for name in muting.hand_over(rig, clip, adopted, times, whole):
+        for name in muting.hand_over(rig, clip, previous, adopted, times, whole):
             report.notes.append(f"'{name}' is linked: to play it, unmute those constraints.")
     if missing := actions.missing_bones(rig, clip):
         report.notes.append(f"Kept the curves of bones that the rig lacks: {', '.join(missing)}.")

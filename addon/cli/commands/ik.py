@@ -64,7 +64,10 @@ def _run(obj: Object, arguments: Namespace) -> IkReport:
     notes = api.goals_from_constraints(obj).notes if arguments.from_constraints else []
     for bone, target in arguments.goal:
         api.add_goal(obj, bone, target)
-    report = api.bake_ik(obj, frames=arguments.frames, solver=arguments.solver)
+    try:
+        report = api.bake_ik(obj, frames=arguments.frames, solver=arguments.solver)
+    except api.PosewrightError as error:
+        raise api.PosewrightError(" ".join([*notes, str(error)])) from error
     report.notes[:0] = notes
     return report
 

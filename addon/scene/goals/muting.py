@@ -14,6 +14,7 @@ from ..curves import Keys
 def hand_over(
     obj: bpy.types.Object,
     baked: Clip,
+    previous: Clip | None,
     adopted: Iterable[tuple[str, str]],
     frames: Floats,
     whole: timing.FrameRange,
@@ -26,7 +27,8 @@ def hand_over(
     times = np.sort(timing.to_action_time(obj, frames[[0, -1]]))
     outside = np.array([f for f in (frames[0] - 1, frames[-1] + 1) if whole[0] <= f <= whole[1]])
     guards = timing.to_action_time(obj, outside)
-    others = [clip for clip in _clips_of(obj) if clip.action != baked.action]
+    [now] = timing.to_action_time(obj, np.array([timing.scene_of(obj).frame_current_final]))
+    others = [clip for clip in _clips_of(obj, previous) if clip.action != baked.action]
     linked = set()
     for bone, name in adopted:
         constraint = channels.pose_bone(obj, bone).constraints[name]
@@ -37,6 +39,7 @@ def hand_over(
         ends = np.unique(times)
         splicing.splice(curve, Keys.at(ends, np.ones(len(ends)), "CONSTANT"), guards)
         _make_stepped(curve)
+        constraint.mute = curve.evaluate(now) > 0
         for clip in others:
             if clip.find(path) is not None:
                 continue
@@ -54,10 +57,10 @@ def _make_stepped(curve: bpy.types.FCurve) -> None:
     curves.write_keys(curve, keys)
 
 
-def _clips_of(obj: bpy.types.Object) -> list[Clip]:
+def _clips_of(obj: bpy.types.Object, previous: Clip | None) -> list[Clip]:
     """The clips that could be made this rig's active one, but for poses and other rigs' clips."""
     bones = {bone.name for bone in channels.pose_bones(obj)}
-    own = [actions.clip_of(strip) for strip in actions.nla_strips(obj)]
+    own = [previous, *map(actions.clip_of, actions.nla_strips(obj))]
     taken = [actions.active_clip(other) for other in bpy.data.objects if other != obj]
     taken += [
         actions.clip_of(constraint)
@@ -66,12 +69,16 @@ def _clips_of(obj: bpy.types.Object) -> list[Clip]:
         if constraint.type == "ACTION"
     ]
     playing = [actions.clip_of(strip) for strip in actions.playing_strips(obj)]
+
+    def fits(clip: Clip) -> bool:
+        names = clip.bone_names()
+        is_named_for_it = clip.slot is not None and clip.slot.name_display == obj.name
+        return is_named_for_it or 2 * len(names & bones) > len(names)
+
     return [
         clip
         for action in bpy.data.actions
         for clip in actions.clips_in(action)
-        if not action.asset_data
-        and clip not in playing
-        and (clip in own or clip not in taken)
-        and 2 * len(clip.bone_names() & bones) > len(clip.bone_names())
+        if clip not in playing
+        and (clip in own or (clip not in taken and not action.asset_data and fits(clip)))
     ]
