@@ -52,6 +52,7 @@ def scipy_minimum(function, start, lower, upper):
 @every_method
 @pytest.mark.parametrize("as_squares", [True, False])
 @pytest.mark.parametrize(("residual", "start", "lower", "upper"), SQUARES.values(), ids=SQUARES)
+@pytest.mark.slow
 def test_standard_functions_reach_scipys_minimum(residual, start, lower, upper, as_squares, method):
     function = halved_square(residual)
     solve, given = (

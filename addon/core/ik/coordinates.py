@@ -77,7 +77,8 @@ class Coordinates:
 
     def _plan_conversions(self) -> None:
         slots = {int(factor): slot for slot, factor in enumerate(self.turns)}
-        self._kept = [(slots[f + 1], n) for n, f in enumerate(self.balls) if self._follows(f + 1)]
+        after_balls = (self.balls + 1).tolist()
+        self._kept = [(slots[f], n) for n, f in enumerate(after_balls) if self._follows(f)]
         self._constants = np.array(
             [f.rotation if isinstance(f, Tilt) else quaternion.IDENTITY for f in self.factors]
         ).T[..., None]

@@ -111,7 +111,7 @@ class Mechanism:
         self.tree = Tree(self.parents.tolist())
         self.ancestry = np.eye(count + 1, count)
         """(factors and the world, factors): 1 where the second is the first or above it."""
-        for factor, parent in enumerate(self.parents):
+        for factor, parent in enumerate(self.parents.tolist()):
             self.ancestry[factor] += self.ancestry[parent]
         self.moves = self.ancestry[:, coordinates.step_factors]
         """(factors and the world, steps): 1 where that number of a step moves the factor."""

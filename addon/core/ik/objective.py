@@ -20,6 +20,9 @@ from .terms import Term
 _CONTACT_WEIGHT = 5.0
 _LIMIT_WEIGHT = 30.0
 
+# Forward kinematics on more than this falls out of the cache, and is ten times slower.
+_FACTORS_AT_ONCE = 25_000
+
 
 class _Sample(NamedTuple):
     placed: Placed
@@ -92,7 +95,7 @@ class Objective(Problem):
         return self._at(states).placed
 
     def _at(self, states: Floats) -> _Sample:
-        """Forward kinematics and the errors. The same states are often asked about twice running."""
+        """Forward kinematics and the errors. The same states often come twice running."""
         last = self._last
         if last is None or not np.array_equal(last.placed.columns, states.T):
             placed = self.mechanism.place(self.links, states)
@@ -100,9 +103,15 @@ class Objective(Problem):
             last = self._last = _Sample(placed, errors)
         return last
 
+    def errors(self, states: Floats) -> Floats:
+        """(goals, B): each goal's error, as a distance or an angle; 0 where it is off."""
+        if len(states) * len(self.mechanism.parents) > _FACTORS_AT_ONCE and len(states) > 1:
+            halves = np.array_split(np.arange(len(states)), 2)
+            return np.concatenate([self.take(rows).errors(states[rows]) for rows in halves], axis=1)
+        return np.sqrt(self._row_sums @ self._at(states).errors ** 2) * (self.weights > 0.0)
+
     def misses(self, states: Floats) -> Misses:
-        at = self._at(states)
-        errors = np.sqrt(self._row_sums @ at.errors**2) * (self.weights > 0.0)
+        errors = self.errors(states)
         return Misses(
             errors, errors > self.tolerances, self.least_gaps(states) < -self.gap_tolerance
         )

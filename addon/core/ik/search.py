@@ -62,7 +62,8 @@ class Search:
             self.history = self.objective.evaluate(self.states).value[:, None]
         rows = self._still_unsolved(np.arange(len(self.states)))
         if self.group.limbs.limbs and len(rows):
-            rows = self._guess(rows)
+            pieces = self._pieces(len(rows))
+            rows = np.concatenate([self._guess(rows[piece]) for piece in pieces])
         if settings.restarts and (
             coordinates.bounded or len(coordinates.free_turns) or self.objective.capsules
         ):
@@ -127,7 +128,7 @@ class Search:
         self, objective: Objective, states: Floats, hasty: bool, history: bool = False
     ) -> Result:
         """Run the optimiser, in pieces that fit the cache. If `hasty`, give up when it slows."""
-        solver, count = self.settings.solver, len(states)
+        solver = self.settings.solver
         stopping = Stopping(
             self.settings.max_iterations,
             _LEAST_STEP,
@@ -137,15 +138,21 @@ class Search:
         if (hasty or self.settings.rough) and solver == "newton":
             # Curvature only helps where progress stalls, which is where such a run ends.
             solver = "gauss-newton"
-        pieces = -(-count * self._numbers() // _NUMBERS_AT_ONCE)
-        if pieces <= 1 or history:
+        if len(pieces := self._pieces(len(states))) == 1:
             return optimize.descend(objective, states, solver, stopping, history)
         results = [
             optimize.descend(objective.take(rows), states[rows], solver, stopping)
-            for rows in np.array_split(np.arange(count), min(pieces, count))
+            for rows in pieces
         ]
         names = "x", "value", "solved", "converged", "iterations"
         return Result(*(np.concatenate([getattr(r, name) for r in results]) for name in names))
+
+    def _pieces(self, count: int) -> list[Ints]:
+        """Runs of problems that fit the cache. A history is recorded in one piece."""
+        pieces = min(-(-count * self._numbers() // _NUMBERS_AT_ONCE), count)
+        if pieces <= 1 or self.settings.history:
+            return [np.arange(count)]
+        return np.array_split(np.arange(count), pieces)
 
     def _numbers(self) -> int:
         """Roughly how many numbers the optimiser handles for one problem."""

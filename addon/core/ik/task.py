@@ -1,14 +1,13 @@
 """From a caller's skeleton, goals and pose to objectives, and from their states to a solution."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Floats, Ints, finite_array
+from ..arrays import Bools, Floats, Ints, finite_array
 from ..contact.separation import Contacts
 from . import components, kinematics
 from .gaps import Capsules
@@ -189,48 +188,67 @@ class Task:
         return Capsules(carriers, ends, self.contacts.radii[chosen], self.contacts.colliders)
 
     def solution(self, answers: Sequence[Answer], history: bool = False) -> Solution:
-        count, joints = self.count, len(self.skeleton)
-        rotations, translations = (
-            np.broadcast_to(array, self.batch + array.shape[-2:])
-            .reshape(count, *array.shape[-2:])
-            .copy()
-            for array in (self.start.rotations, self.start.translations)
+        pose = self._pose(answers)
+        misses, met = self._misses(answers)
+        angular = np.array([goal.outline.angular for goal in self._parsed], dtype=bool)
+        iterations = np.zeros(self.count, np.intp)
+        for answer in answers:
+            np.maximum(iterations, answer.iterations, out=iterations)
+        histories = [answer.history for answer in answers if answer.history is not None]
+        return Solution(
+            pose,
+            self._shaped(misses * ~angular),
+            self._shaped(misses * angular),
+            self._shaped(met),
+            self._shaped(self._at_limit(answers)),
+            self._shaped(self._depth(pose)),
+            self._shaped(iterations),
+            self._shaped(_joined(histories, self.count)) if history else None,
         )
-        misses, met = np.zeros((count, len(self.goals))), np.ones((count, len(self.goals)), bool)
-        at_limit, iterations = np.zeros((count, joints, 3), bool), np.zeros(count, np.intp)
+
+    def _shaped(self, array: NDArray[Any]) -> NDArray[Any]:
+        return array.reshape(self.batch + array.shape[1:])
+
+    def _pose(self, answers: Sequence[Answer]) -> Pose:
+        rotations, translations = (np.empty((self.count, len(self.skeleton), n)) for n in (4, 3))
+        self._shaped(rotations)[...] = self.start.rotations
+        self._shaped(translations)[...] = self.start.translations
         for part, answer in zip(self.parts, answers, strict=True):
-            group, mechanism = part.group, part.group.mechanism
+            mechanism = part.group.mechanism
             turned, slides = mechanism.coordinates.decode(answer.states)
             before = rotations.take(mechanism.joints, 1).T
             turned *= np.copysign(1.0, components.dot(turned, before))
             same = components.length(turned - before) < _UNCHANGED
             rotations[:, mechanism.joints] = np.where(same, before, turned).T
             translations[:, mechanism.movable] = slides.T
-            at_limit[:, mechanism.joints] = mechanism.coordinates.at_limit(answer.states)
-            if group.limits is not None:
-                limited = mechanism.joints[group.limits.joints]
-                at_limit[:, limited] |= group.limits.touching(answer.states.T, 2.0 * self.tolerance)
-            np.maximum(iterations, answer.iterations, out=iterations)
-            if len(group.goals):
-                errors = answer.objective.misses(answer.states).goals
-                misses[:, group.goals] = errors.T
-                met[:, group.goals] = (errors <= part.objective.tolerances / _MARGIN).T
+        return Pose(self._shaped(rotations), self._shaped(translations))
 
-        angular = np.array([goal.outline.angular for goal in self._parsed], dtype=bool)
-        arrays = [misses * ~angular, misses * angular, met, at_limit, np.zeros(count), iterations]
-        if history:
-            arrays.append(_joined([a.history for a in answers if a.history is not None], count))
-        rotations, translations, *shaped = (
-            array.reshape(self.batch + array.shape[1:])
-            for array in (rotations, translations, *arrays)
-        )
-        solution = Solution(Pose(rotations, translations), *shaped)
-        if self.contacts is None or not count:
-            return solution
-        matrices = kinematics.forward(self.skeleton, solution.pose).matrices
-        gaps = self.contacts.separations(matrices.reshape(count, joints, 4, 4)).gap
-        depth = np.maximum(-gaps.min(axis=1, initial=0.0), 0.0)
-        return dataclasses.replace(solution, depth=depth.reshape(self.batch))
+    def _misses(self, answers: Sequence[Answer]) -> tuple[Floats, Bools]:
+        shape = self.count, len(self.goals)
+        misses, met = np.zeros(shape), np.ones(shape, bool)
+        for part, answer in zip(self.parts, answers, strict=True):
+            if len(goals := part.group.goals):
+                errors = answer.objective.errors(answer.states)
+                misses[:, goals] = errors.T
+                met[:, goals] = (errors <= part.objective.tolerances / _MARGIN).T
+        return misses, met
+
+    def _at_limit(self, answers: Sequence[Answer]) -> Bools:
+        at_limit = np.zeros((self.count, len(self.skeleton), 3), bool)
+        for part, answer in zip(self.parts, answers, strict=True):
+            mechanism, limits = part.group.mechanism, part.group.limits
+            at_limit[:, mechanism.joints] = mechanism.coordinates.at_limit(answer.states)
+            if limits is not None:
+                touching = limits.touching(answer.states.T, 2.0 * self.tolerance)
+                at_limit[:, mechanism.joints[limits.joints]] |= touching
+        return at_limit
+
+    def _depth(self, pose: Pose) -> Floats:
+        if self.contacts is None or not self.count:
+            return np.zeros(self.count)
+        matrices = kinematics.forward(self.skeleton, pose).matrices
+        gaps = self.contacts.separations(matrices.reshape(self.count, -1, 4, 4)).gap
+        return np.maximum(-gaps.min(axis=1, initial=0.0), 0.0)
 
 
 def _parse(skeleton: Skeleton, goal: Goal, number: int) -> _Parsed:

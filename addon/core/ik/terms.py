@@ -7,7 +7,7 @@ have the batch last, and of length 1 where it makes no difference; Jacobians hav
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -30,7 +30,9 @@ class Term(ABC):
     BATCHED: ClassVar[tuple[str, ...]]
 
     def take(self, rows: Ints) -> Self:
-        taken = {name: components.take(getattr(self, name), rows) for name in self.BATCHED}
+        taken: dict[str, Any] = {
+            name: components.take(getattr(self, name), rows) for name in self.BATCHED
+        }
         return dataclasses.replace(self, **taken)
 
     @abstractmethod
@@ -113,7 +115,8 @@ class Orientations(Term):
 
     def loads(self, placed: Placed, pulls: Floats) -> Loads:
         torques = pulls.reshape(3, len(self.carriers), -1)
-        return Loads(self.carriers[:, None], *np.zeros((2, *torques.shape)), torques)
+        nothing = np.zeros(torques.shape)
+        return Loads(self.carriers[:, None], nothing, nothing, torques)
 
     def curvature(
         self, mechanism: Mechanism, placed: Placed, screws: Floats, pulls: Floats

@@ -166,7 +166,7 @@ class Track:
         return all_gone
 
     def _carry_on(self, order: Ints, reached: int, drift: float) -> Steps[tuple[int, bool]]:
-        """Follow on from one place in `order`, until that joins what is there or can go no further."""
+        """Follow on from one place in `order`, until that rejoins the clip or is stopped."""
         block = _LONGEST_BLOCK // 2
         while reached < len(order) - 1:
             taken, joined = self._follow(order[reached : reached + block + 1], drift)

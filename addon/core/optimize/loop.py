@@ -69,9 +69,8 @@ def descend(
     check_method("method", method)
     model = problem.evaluate(x)
     count = len(x)
-    result = Result(
-        x.copy(), model.value.copy(), *np.tile(model.solved, (2, 1)), np.zeros(count, np.intp)
-    )
+    solved, converged = model.solved.copy(), model.solved.copy()
+    result = Result(x.copy(), model.value.copy(), solved, converged, np.zeros(count, np.intp))
     values = [result.value.copy()]
     stepper = _METHODS[method](problem, model)
     rows, setbacks = np.arange(count), np.zeros(count, np.intp)

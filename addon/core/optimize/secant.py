@@ -41,7 +41,7 @@ class _Secant(Method):
 class BFGS(_Secant):
     """A rank-two update of the Hessian, kept positive definite by Powell's damping.
 
-    While a sum of squares falls fast, J^T J is the better estimate and replaces it (Fletcher and Xu).
+    While a sum of squares falls fast, J^T J is better and replaces it (Fletcher and Xu).
     """
 
     def propose(self, problem: Problem, model: Model) -> Proposal:

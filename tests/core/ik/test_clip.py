@@ -25,6 +25,7 @@ def test_a_target_crossing_under_a_straight_leg_does_not_flip_the_knee(across, k
     assert np.linalg.norm(np.diff(knees, axis=0), axis=1).max() < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joints", [[{}, {}], [{}, {"axes": "X"}], [{}] * 3, [{}] * 6], ids=str)
 @pytest.mark.parametrize("height", [0.0, 0.01, 0.1])
 @pytest.mark.parametrize("bend", [0.0, 20.0])
@@ -51,6 +52,7 @@ def test_softness_eases_a_limb_into_full_reach(knee, scale):
 
 
 @pytest.mark.parametrize("bones", [2, 5])
+@pytest.mark.slow
 def test_going_out_of_reach_and_back_neither_jitters_nor_flips(bones):
     skeleton = chain(*[{}] * bones, length=1.0 / bones)
     cosine, sine = circle(240, 1.5)

@@ -45,6 +45,7 @@ def test_targets_from_legal_poses_are_reached_within_the_limits(kind):
 
 
 @every_kind
+@pytest.mark.slow
 def test_a_joint_ends_as_near_a_forbidden_orientation_as_its_limits_allow(kind):
     rng = np.random.default_rng(2)
     skeleton = chain(kind)

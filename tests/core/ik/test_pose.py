@@ -281,6 +281,7 @@ def test_the_history_falls_from_the_first_error_to_the_last(solver):
 
 
 @pytest.mark.parametrize("problem", [ARM, TAIL, BODY], ids=lambda problem: problem.name)
+@pytest.mark.slow
 def test_the_benchmark_problems_are_solved(problem):
     targets = problem.draw(np.random.default_rng(5), 200)
     assert problem.solved(problem.solve(targets), targets).all()
