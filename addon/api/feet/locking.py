@@ -69,8 +69,8 @@ def _lock(
     changed = np.flatnonzero(correction.sizes(gait.leg))
     changes, after = Changes(), gait
     if len(changed):
-        moving = move_feet(motion, found.feet, gait, correction, planted, _fade(found, blend))
-        changes, played = yield from moving
+        fade = locks.shortest_blend(gait, blend)
+        changes, played = yield from move_feet(motion, found.feet, gait, correction, planted, fade)
         after = finding.gait_of(found.feet, played)
 
     report = _report(found, after, inside)
@@ -95,17 +95,13 @@ def _inside(found: Study, frames: timing.FrameRange | None) -> Bools:
 def _correction(found: Study, inside: Bools, blend: int | None) -> locks.Correction:
     """A correction eases in and out within the chosen frames, so as to meet those outside."""
     gait, survey = found.gait, found.survey
-    fade = _fade(found, blend)
+    fade = locks.shortest_blend(gait, blend)
     weights = 1 - ease(np.ones((len(gait), 1)), ~inside, fade)[:, 0]
     held = survey.held & (inside[1:] & inside[:-1])[:, None, None]
     correction = locks.lock(gait, held, survey.ground, blend and fade, survey.rise)
     correction = correction.scaled(np.maximum(weights, 0.0))
     sizes = correction.sizes(gait.leg)
     return correction.scaled((sizes > 1e-7) * float(sizes.max() > _UNNOTICEABLE))
-
-
-def _fade(found: Study, blend: int | None) -> int:
-    return found.gait.frames_in(locks.BLEND_TIME) if blend is None else int(blend)
 
 
 def _rows(changes: Changes, rows: slice) -> Changes:

@@ -10,7 +10,7 @@ import numpy as np
 from ...core import transforms
 from ...core.anatomy import Anatomy, Limb
 from ...core.arrays import Floats
-from ...core.contact.feet.gait import HEEL, HIP, SOLE, TOE, Gait
+from ...core.contact.feet.gait import HEEL, HIP, KNEE, SOLE, TIP, TOE, Gait
 from ...core.contact.feet.signals import length, unit
 from ...core.contact.feet.survey import RestStance
 from ...core.steps import Steps, finish
@@ -26,6 +26,9 @@ _SAME_ANKLE = 0.05
 
 _TOE_SLOPES = (-0.75, 0.25)
 _TIP_SLOPES = (-0.5, 0.25)
+_STIFF_ANKLE = 0.005  # the range of its angle's cosine
+_LEANING_SHIN = 0.02  # the range of the foot's slope
+_SQUARE_FOOT = 0.8  # the cosine from shin to foot
 
 Joint = tuple[str, bool]
 """A bone, and whether its tail is meant and not its head."""
@@ -83,7 +86,7 @@ def find_feet(
             "(--feet, or the Feet list in the panel)."
         )
     motion.require_volume([rig.index[bone] for foot in feet for bone in foot.bones])
-    return [_with_usable_tails(foot, motion) for foot in feet], motion
+    return [_as_stiff(foot, motion) or _with_usable_tails(foot, motion) for foot in feet], motion
 
 
 def has_feet(obj: bpy.types.Object, chosen: Iterable[str] | None = None) -> bool:
@@ -112,7 +115,8 @@ def rest_stance(feet: Sequence[Foot], motion: Motion, leg: float) -> RestStance:
     upright = unit((joints[:, HIP] - joints[:, HEEL]).mean(axis=0))[2] > 0.7
     if not (upright and _SOLE_THICKNESSES[0] < sole / leg < _SOLE_THICKNESSES[1]):
         return RestStance()
-    return RestStance(sole, (0.0, float(np.median(motion.to_world[:, 2, 3]))))
+    floors = (0.0, float(np.median(motion.to_world[:, 2, 3])))
+    return RestStance(sole, floors, tip=float(joints[:, TIP, 2].min()))
 
 
 def _with_targets(obj: bpy.types.Object, bones: set[str]) -> Rig:
@@ -223,6 +227,21 @@ def _weight_bearing(limbs: list[Foot], legs: set[str], motion: Motion) -> list[F
     bears = (above_feet < 0.4 * gait.leg) & (below_shoulder > 0.4 * gait.leg)
     kept = is_leg | (bears[:, ~is_leg].any(axis=1).mean() > 0.5)
     return [limb for limb, keep in zip(limbs, kept, strict=True) if keep]
+
+
+def _as_stiff(foot: Foot, motion: Motion) -> Foot | None:
+    """A foot that only tilts with its shin was never posed: it has a heel and a tip, but no toe."""
+    if foot.end is None or foot.is_knee:
+        return None
+    tip = foot.joints[TOE] if foot.toe else (foot.end, True)
+    stiff = dataclasses.replace(foot, joints=(*foot.joints[:TOE], foot.joints[HEEL], tip))
+    gait = gait_of([stiff], motion)
+    knee, heel, tips = (gait.joints[:, 0, joint] for joint in (KNEE, HEEL, TIP))
+    along = unit(tips - heel)
+    cosines = (along * unit(heel - knee)).sum(axis=1)
+    is_foot = abs(cosines[0]) < _SQUARE_FOOT and gait.segments[0, 0, -1] < gait.leg / 2
+    is_stiff = np.ptp(cosines) < _STIFF_ANKLE and np.ptp(along[:, 2]) > _LEANING_SHIN
+    return stiff if is_foot and is_stiff else None
 
 
 def _with_usable_tails(foot: Foot, motion: Motion) -> Foot:

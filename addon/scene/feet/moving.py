@@ -9,7 +9,7 @@ import numpy as np
 from ...core import transforms
 from ...core.arrays import Bools, Floats
 from ...core.contact.feet import knees
-from ...core.contact.feet.gait import HEEL, TOE, Gait
+from ...core.contact.feet.gait import HEEL, TIP, Gait
 from ...core.contact.feet.lock import Correction
 from ...core.contact.feet.signals import ease, length, unit
 from ...core.rotation import quaternion
@@ -134,7 +134,7 @@ class _Poser:
         axes = self._axes(chain.upper)
         own = transforms.turn(axes.swapaxes(1, 2), knees.bends(thigh, shin)).mean(axis=0)
         if length(own) < _TELLING_BEND:
-            toes = unit(target.joints[:, TOE] - target.joints[:, HEEL])
+            toes = unit(target.joints[:, TIP] - target.joints[:, HEEL])
             front = unit(self._motion.to_world[:, :3, :3] @ _FORWARD)
             forward = toes + 1e-3 * front + 1e-6 * axes[..., 2]
             own = transforms.turn(axes.swapaxes(1, 2), np.cross(forward, thigh)).mean(axis=0)

@@ -25,7 +25,8 @@ class Gait:
     joints: Floats
     """(frames, feet, 5, 3) in the world: hip, knee, heel, toe and the toe's tip.
 
-    The ankle stands for the heel. A point that a limb lacks repeats the one before it.
+    The ankle stands for the heel. A point that a limb lacks repeats the one before it. A foot with
+    a tip but no toe stands on its heel alone, and turns to keep its tip out of the ground.
     """
     fps: float
 
@@ -70,6 +71,18 @@ class Gait:
         heights: Floats = self.joints[:, :, SOLE, 2].min(axis=-1)
         return heights
 
+    @cached_property
+    def jitter(self) -> float:
+        """The speed that noise alone gives the soles, in leg lengths a second.
+
+        Noise reverses its acceleration on every frame, and motion does not.
+        """
+        if len(self) < 8:
+            return 0.0
+        jolts = np.diff(self.joints[:, :, SOLE], 2, axis=0)
+        reversal = np.median(-(jolts[1:] * jolts[:-1]).sum(axis=-1))
+        return float(np.sqrt(max(reversal, 0.0) / 2) * self.fps / self.leg)
+
     def frames_in(self, seconds: float) -> int:
         return round(seconds * self.fps)
 
@@ -90,9 +103,8 @@ class Gait:
     def lone_frames(self) -> Bools:
         """Frames with a cut on either side, which are no part of the motion."""
         lone = np.zeros(len(self), dtype=bool)
-        lone[[shot.start for shot in self.shots() if shot.stop - shot.start == 1 < len(self)]] = (
-            True
-        )
+        for shot in self.shots():
+            lone[shot] = shot.stop - shot.start == 1 < len(self)
         return lone
 
     def cycle(self) -> "Cycle | None":

@@ -15,10 +15,9 @@ from .gait import FOOT, HEEL, HIP, Cycle, Gait
 from .reach import easiest_shift, fit_legs, longest_spans
 from .signals import ease, envelope, length, on_frames, runs, unit
 
-BLEND_TIME = 0.125
-"""Seconds over which a correction eases in or out, unless it is large."""
-_LONGEST_BLEND = 0.5
+_BLEND_TIMES = (0.125, 0.5)  # seconds, for small and for large corrections
 _BLEND_SPEED = 0.2  # leg lengths a second
+_DEAD_STILL = 0.005  # leg lengths a second
 _STEEPEST_TILT = 0.9  # sine of a foot's pitch
 _SAME_DEPTH = 0.005  # leg lengths
 _UP = np.array([0.0, 0.0, 1.0])
@@ -57,13 +56,18 @@ class Correction:
         return type(self)(*((part.T * weights).T for part in self.parts()))
 
 
+def shortest_blend(gait: Gait, blend: int | None) -> int:
+    """The frames over which a small correction eases in or out: `blend`, if that is given."""
+    return max(int(_BLEND_TIMES[0] * gait.fps + 0.01), 1) if blend is None else int(blend)
+
+
 def lock(
     gait: Gait, held: Bools, ground: Ground, blend: int | None = None, rise: float = 0.0
 ) -> Correction:
     """Corrections for a clip. They ease over `blend` frames, by default more if they are large.
 
-    The whole figure first goes up by `rise`. A cycle stays a cycle,
-    and a lone frame between cuts is left as it is.
+    The whole figure first goes up by `rise`. A cycle stays a cycle, and a lone frame between cuts
+    is left as it is.
     """
     whole = Correction.none(*gait.joints.shape[:2])
     for frames in gait.shots():
@@ -112,8 +116,16 @@ def _lock_shot(gait: Gait, held: Bools, ground: Ground, blend: int | None) -> Co
     result = Correction.none(*gait.joints.shape[:2])
     furthest = longest_spans(gait)
     for foot, joints in enumerate(gait.joints.swapaxes(0, 1)):
-        legs, depths = joints[:, HEEL] - joints[:, HIP], partial(ground.depths, foot)
-        locker = _Foot(gait, joints[:, FOOT], legs, furthest[:, foot], held[:, foot], depths, blend)
+        locker = _Foot(
+            gait,
+            points=joints[:, FOOT],
+            has_toe=bool(gait.has_toe[foot]),
+            legs=joints[:, HEEL] - joints[:, HIP],
+            furthest=furthest[:, foot],
+            held=held[:, foot],
+            depths=partial(ground.depths, foot),
+            blend=blend,
+        )
         result.ankles[:, foot], result.feet[:, foot], result.toes[:, foot] = locker.correction()
     planted = on_frames(held.any(axis=-1))
     heels = gait.joints[:, :, HEEL]
@@ -127,6 +139,7 @@ class _Foot:
     gait: Gait
     points: Floats
     """(frames, 3, 3) heel, toe and tip."""
+    has_toe: bool
     legs: Floats
     """(frames, 3) from hip to ankle."""
     furthest: Floats
@@ -142,6 +155,8 @@ class _Foot:
         points = self._placed(turns)
         points[..., 2] += self._lift(points)[:, None]
         bends = _raising(points[:, 2] - points[:, 1], np.maximum(self.depths(points)[:, 2], 0))
+        if not self.has_toe:
+            turns, bends = quaternion.multiply(quaternion.from_rotvec(bends), turns), 0 * bends
         return points[:, 0] - self.points[:, 0], quaternion.to_rotvec(turns), bends
 
     def _steadying_turns(self) -> Floats:
@@ -165,7 +180,7 @@ class _Foot:
         for start, stop in runs(stances):
             path = np.cumsum(np.vstack([np.zeros(3), undone[start:stop]]), axis=0)
             frames = slice(start, stop + 1)
-            shifts[frames] = path - path.mean(axis=0)
+            shifts[frames] = path - self._resting_place(path)
             shifts[frames] += easiest_shift(
                 self.legs[frames] + shifts[frames], self.furthest[frames]
             )
@@ -176,6 +191,13 @@ class _Foot:
             shifts[start : stop + 1, 2] += max(depths[start : stop + 1].max(), 0.0)
         eased = ease(shifts, on_frames(stances), self._blends(shifts), self._shortest_blend())
         return points + eased[:, None]
+
+    def _resting_place(self, path: Floats) -> Floats:
+        """Where a plant is dead still for long, so that those frames stay; or else its middle."""
+        still = length(np.diff(path, axis=0)) * self.gait.fps < _DEAD_STILL * self.gait.leg
+        rests = [slice(*run) for run in runs(still) if run[1] - run[0] > len(path) / 4]
+        place: Floats = path[rests[0] if rests else slice(None)].mean(axis=0)
+        return place
 
     def _tilts(self, points: Floats) -> Floats:
         """Turns about the planted end that take the other end out of the ground."""
@@ -195,13 +217,13 @@ class _Foot:
         return lift
 
     def _shortest_blend(self) -> int:
-        return self.gait.frames_in(BLEND_TIME) if self.blend is None else self.blend
+        return shortest_blend(self.gait, self.blend)
 
     def _blends(self, shifts: Floats) -> Floats | int:
         if self.blend is not None:
             return self.blend
-        seconds = length(shifts) / (_BLEND_SPEED * self.gait.leg)
-        return np.round(np.clip(seconds, BLEND_TIME, _LONGEST_BLEND) * self.gait.fps)
+        seconds = np.minimum(length(shifts) / (_BLEND_SPEED * self.gait.leg), _BLEND_TIMES[1])
+        return np.maximum(np.round(seconds * self.gait.fps), self._shortest_blend())
 
 
 def _raising(vectors: Floats, rises: Floats) -> Floats:

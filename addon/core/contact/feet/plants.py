@@ -11,7 +11,8 @@ from .gait import HEEL, HIP, SOLE, TOE, Gait
 from .signals import length, running_max, runs, smooth, unit
 
 # Speeds are in leg lengths a second, distances in leg lengths and times in seconds.
-_NOISE_TIME = 0.025
+_NOISE_TIME = (0.025, 0.1)
+_HARMLESS_JITTER = 0.06
 _SLOW = (0.25, 0.5)
 _SLOW_OF_SWING = 0.25
 _SLOW_OF_TRAVEL = 0.1
@@ -29,6 +30,8 @@ _LONGEST_DRIFT = 0.15
 _DEAD_STILL = 0.01
 _LONGEST_ROLL = 0.2
 _ROLLING_UP = 0.005
+_JUST_OFF = 0.002
+_FLAT = 0.7  # the rise of one end of a foot over that of the other
 _WOBBLE = np.radians(10)
 
 
@@ -72,7 +75,10 @@ def is_in_place(gait: Gait, held: Bools) -> bool:
 
 
 def _velocity(gait: Gait, track: Floats) -> Floats:
-    return smooth(np.diff(track, axis=0) * gait.fps, int(_NOISE_TIME * gait.fps))
+    """Smoothed over as many frames as the clip's jitter calls for."""
+    least, most = (int(seconds * gait.fps) for seconds in _NOISE_TIME)
+    radius = min(max(int(gait.jitter / _HARMLESS_JITTER), least), most)
+    return smooth(np.diff(track, axis=0) * gait.fps, radius)
 
 
 def _support_velocities(gait: Gait) -> tuple[Floats, Floats]:
@@ -116,7 +122,8 @@ def _plants_in_shot(gait: Gait, level: float | None, sensitivity: float) -> Bool
     _drop_unsupported(gait, points, held)
     for foot in np.flatnonzero(gait.has_toe):
         _free_pivots(gait, points[:, foot], held[:, foot])
-    _trust_clean_plants(gait, held)
+    _trust_level_plants(gait, held)
+    _trust_still_plants(gait, held)
     return held
 
 
@@ -189,19 +196,37 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
             held[start:stop, foot] = False
 
 
-def _trust_clean_plants(gait: Gait, held: Bools) -> None:
+def _trust_level_plants(gait: Gait, held: Bools) -> None:
+    """A foot that stands dead level has left the ground once it rises flat, however slowly."""
+    heights = gait.joints[:, :, SOLE, 2]
+    level = np.abs(np.diff(heights, axis=0)).max(axis=-1) * gait.fps < _DEAD_STILL * gait.leg
+    for foot in range(held.shape[1]):
+        for start, stop in runs(held[:, foot].any(axis=1)):
+            if core := _core(gait, level[:, foot], start, stop):
+                rises = (heights[start : stop + 1, foot] - heights[core.start, foot]) / gait.leg
+                off = rises.min(axis=1) > np.maximum(_JUST_OFF, _FLAT * rises.max(axis=1))
+                down = start + np.flatnonzero(~off)
+                held[start : down[0], foot] = held[down[-1] : stop, foot] = False
+
+
+def _core(gait: Gait, marks: Bools, start: int, stop: int) -> range | None:
+    """The marked steps of a plant, if they are in one piece and too many to be chance."""
+    pieces = [range(start + first, start + last) for first, last in runs(marks[start:stop])]
+    least = max(gait.frames_in(_SHORTEST_PLANT), (stop - start) // 4)
+    return pieces[0] if len(pieces) == 1 and len(pieces[0]) > least else None
+
+
+def _trust_still_plants(gait: Gait, held: Bools) -> None:
     """A plant that is dead still was made so, and its landing and lifting are meant."""
     still = length(np.diff(gait.joints[:, :, SOLE], axis=0)) * gait.fps < _DEAD_STILL * gait.leg
     roll = gait.frames_in(_LONGEST_ROLL)
     for foot, part in np.ndindex(*held.shape[1:]):
         for start, stop in runs(held[:, foot, part]):
-            core = start + np.flatnonzero(still[start:stop, foot, part])
-            shortest = max(gait.frames_in(_SHORTEST_PLANT), (stop - start) // 4)
-            if len(core) <= shortest or np.ptp(core) >= len(core):
+            if not (core := _core(gait, still[:, foot, part], start, stop)):
                 continue
             heights = gait.joints[:, foot, HEEL + part, 2]
-            for first, last in ((start, core[0]), (core[-1] + 1, stop)):
-                rise = heights[first : last + 1].max() - heights[core[0]]
+            for first, last in ((start, core.start), (core.stop, stop)):
+                rise = heights[first : last + 1].max() - heights[core.start]
                 if last - first <= roll or rise > _ROLLING_UP * gait.leg:
                     held[first:last, foot, part] = False
 

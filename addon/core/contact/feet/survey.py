@@ -21,6 +21,8 @@ class RestStance:
     """From the floor up to the lower of the heel and toe joints."""
     floors: tuple[float, ...] = ()
     """Heights of the floors that it may have been built on."""
+    tip: float | None = None
+    """From the floor up to the tip of the foot."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -66,9 +68,9 @@ def survey(
     has_floor = floor is not None or not colliders
     if floor is None:
         floor = float(np.median(heights))
-    ground = floors.Ground(
-        floors.clearances(gait, held) + rest.sole,
-        [*colliders, Plane.floor(floor)] if has_floor else colliders,
-    )
+    clearances = floors.clearances(gait, held) + rest.sole
+    if rest.tip is not None:
+        clearances[~gait.has_toe, -1] = rest.tip
+    ground = floors.Ground(clearances, [*colliders, Plane.floor(floor)] if has_floor else colliders)
     rise = max(floor - float(heights.max()), 0.0) if held.any() else 0.0
     return Survey(held, floor, ground, rise, in_place)
