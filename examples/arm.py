@@ -8,7 +8,7 @@ arm = ik.Skeleton(
     [
         ik.Joint("upper_arm", length=0.30),
         ik.Joint("forearm", "upper_arm", 0.28, axes="X", limit_x=(0.0, np.radians(150))),
-        ik.Joint("hand", "forearm", 0.10, limit_x=(-1.2, 1.2), limit_z=(-0.7, 0.7)),
+        ik.Joint("hand", "forearm", 0.10, limit_x=(-1.5, 1.5), limit_z=(-1.0, 1.0)),
     ]
 )
 cup = (0.15, 0.45, 0.05)

@@ -136,3 +136,13 @@ def test_progress_rises_and_the_result_is_that_of_solve_clip():
     assert 0.0 <= fractions[0] < fractions[-1] <= 1.0
     whole = ik.solve_clip(chain({}, {}), goals)
     assert (stop.value.value.pose.rotations == whole.pose.rotations).all()
+
+
+@pytest.mark.parametrize("reach", [1.0, 1.2])
+@pytest.mark.parametrize("angle", [None, -1.5])
+def test_fast_steady_motion_is_not_taken_for_a_flip(angle, reach):
+    skeleton, start, (cosine, sine) = chain({}, {}, length=0.4), swinging(73), circle(73, 15.0)
+    targets = reach * np.stack([0.2 * sine, 0.55 + 0.2 * cosine, 0.2 * sine * cosine], axis=1)
+    goals = [ik.Position("1", targets), ik.Pole("0", "1", (0, 0.3, -1), angle=angle)]
+    clip, apart = (solve(skeleton, goals, start) for solve in (ik.solve_clip, ik.solve_pose))
+    assert clip.pose.rotations == pytest.approx(apart.pose.rotations, abs=1e-6)
