@@ -37,7 +37,7 @@ def mend_walk() -> bool:
     walking_character(FRAMES, name="Before")
     rig = walking_character(FRAMES, name="After")
     rig.location.x = 1.2
-    show("Gimbal check", api.scan_rotations(rig))
+    show("Gimbal check", api.scan_rotations(rig).summary())
     show("Safer rotation modes", api.convert_rotations(rig, "best"))
     show("Squad between the sparse keys", api.interpolate_rotations(rig, "squad").summary())
     show("Foot lock", api.lock_feet(rig))

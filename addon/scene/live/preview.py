@@ -52,7 +52,9 @@ def forget() -> None:
     _previews.clear()
 
 
-def preview_of(plan: GoalPlan, lineage: Lineage, solver: str, now: Inputs) -> Preview | None:
+def preview_of(
+    plan: GoalPlan, lineage: Lineage, solver: str, now: Inputs, in_playback: bool
+) -> Preview | None:
     """None if the clip is long, or if reading it takes Blender's evaluation, as no handler may."""
     obj = plan.rig.obj
     known = _previews.pop(obj.session_uid, None)
@@ -65,7 +67,8 @@ def preview_of(plan: GoalPlan, lineage: Lineage, solver: str, now: Inputs) -> Pr
     set_up = repr((plan.goals, joints, solver, first, last))
     if known and known.set_up != set_up:
         known = None
-    if not (known and known.shows(now)):
+    # A script can edit keys unnoticed, so they are read again unless the clip is just playing.
+    if not (known and in_playback and known.shows(now)):
         inputs = finish(reaching.sample_inputs(plan, timing.frames_of(obj, (first, last))))
         if not (known and all(map(np.array_equal, _arrays(known.inputs), _arrays(inputs)))):
             solved = finish(reaching.reach(plan, inputs, solver, is_clip=True))

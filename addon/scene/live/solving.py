@@ -12,24 +12,22 @@ from ..motion import Changes
 from . import preview, underlay
 
 
-def solve(rigs: Sequence[Any], graph: Any) -> dict[int, list[str]]:
+def solve(rigs: Sequence[Any], graph: Any, in_playback: bool) -> dict[int, list[str]]:
     """Pose the rigs on their goals. Returns what is amiss with each, by its `session_uid`."""
-    if graph.id_type_updated("ACTION"):
-        preview.forget()
     for obj in rigs:
         underlay.restore(obj)
     problems = {}
     for obj in rigs:
         graph.update()
         try:
-            problems[obj.session_uid] = _solve_rig(obj, graph)
+            problems[obj.session_uid] = _solve_rig(obj, graph, in_playback)
         except PosewrightError as error:
             problems[obj.session_uid] = [str(error)]
     return problems
 
 
-def _solve_rig(obj: Any, graph: Any) -> list[str]:
-    changes, unmet = _find_pose(obj, graph)
+def _solve_rig(obj: Any, graph: Any, in_playback: bool) -> list[str]:
+    changes, unmet = _find_pose(obj, graph, in_playback)
     own = posing.read_channels(obj)
     # In a render only the evaluated rig has this frame's values.
     posing.write_pose(obj, changes, near=posing.read_channels(obj.evaluated_get(graph)))
@@ -37,12 +35,12 @@ def _solve_rig(obj: Any, graph: Any) -> list[str]:
     return [f"'{goal.bone}' does not reach '{goal.target}'." for goal in unmet]
 
 
-def _find_pose(obj: Any, graph: Any) -> tuple[Changes, list[stored.Goal]]:
+def _find_pose(obj: Any, graph: Any, in_playback: bool) -> tuple[Changes, list[stored.Goal]]:
     goals, lineage = stored.read_goals(obj, None)
     plan = stages.plan_goals(goals, lineage)
     now = reaching.current_inputs(plan, graph)
     solver = settings.stored(obj).ik.solver
-    if baked := preview.preview_of(plan, lineage, solver, now):
+    if baked := preview.preview_of(plan, lineage, solver, now, in_playback):
         row = baked.row(now)
         if baked.shows(now):
             return baked.pose(row), [each.goal for each in baked.outcomes if not each.met[row]]

@@ -85,7 +85,7 @@ def _forget() -> None:
         _state.problems.clear()
 
 
-def _solve(graph: Any) -> None:
+def _solve(graph: Any, in_playback: bool = False) -> None:
     from . import solving
 
     rigs = [
@@ -96,7 +96,7 @@ def _solve(graph: Any) -> None:
     # The solve updates the graph, which calls the handlers again.
     _state.pauses += 1
     try:
-        _state.problems |= solving.solve(rigs, graph)
+        _state.problems |= solving.solve(rigs, graph, in_playback)
     finally:
         _state.pauses -= 1
 
@@ -147,8 +147,9 @@ def _before_frame_change(scene: Any, *_: Any) -> None:
 
 @handlers.persistent
 def _after_frame_change(scene: Any, graph: Any) -> None:
+    screen = bpy.context.screen
     if _acts_in(scene):
-        _solve(graph)
+        _solve(graph, in_playback=bool(screen and screen.is_animation_playing))
 
 
 @handlers.persistent

@@ -23,6 +23,11 @@ def test_the_hand_follows_a_grabbed_target_through_undo(ui):
     yield from ui.open_panel("IK Goals", subpanels=True)
     assert "Every goal is met." in ui.texts()
 
+    bpy.ops.screen.animation_play()
+    yield from ui.wait_until(lambda: bpy.context.scene.frame_current > 3)
+    assert miss() < 2e-4
+    bpy.ops.screen.animation_cancel()
+
     rig.select_set(False)
     target.select_set(True)
     bpy.context.view_layer.objects.active = target
