@@ -37,7 +37,8 @@ class Gesture:
 
     def start_from(self, x: int, y: int) -> None:
         """Count from where the button went down, some pixels before it became a drag."""
-        self._last_mouse = self._in_region(x, y)
+        now, self._last_mouse = self._last_mouse, self._in_region(x, y)
+        self._follow(now, precise=False)
 
     def handle(self, event: Any) -> bool:
         """Take an event in. Returns whether it meant anything."""

@@ -132,12 +132,15 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
             self.chain = self._drag.chain = max(1, self._drag.chain + _CHAIN_KEYS[pressed])
         elif not self._gesture.handle(event):
             return {"RUNNING_MODAL"}
+        self._pose()
+        self._show(context)
+        return {"RUNNING_MODAL"}
+
+    def _pose(self) -> None:
         if self._gesture.turning:
             self._drag.turn(self._gesture.turn()[:])
         else:
             self._drag.move(self._gesture.offset()[:])
-        self._show(context)
-        return {"RUNNING_MODAL"}
 
     def _begin(self, context: Any, event: Any, turning: bool) -> None:
         context.view_layer.update()
@@ -154,6 +157,8 @@ class POSEWRIGHT_OT_drag(ReportingOperator):
             self._moved += self._gesture.offset()
 
     def _confirm(self, context: Any) -> Outcome:
+        if self.pick:
+            self._pose()  # A flick ends before any further move of the pointer.
         self._accumulate()
         self.offset, self.rotation = self._moved, self._turned.to_euler()
         report = self._drag.finish()
