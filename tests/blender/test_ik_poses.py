@@ -185,6 +185,14 @@ def test_a_new_goal_is_already_met_and_follows_its_target(kind, point):
         assert centre[:2] == pytest.approx(at[:2], abs=2e-4)
 
 
+def test_a_target_out_of_reach_gets_the_closest_pose_and_says_so():
+    rig, _ = leg_with_goal((0, -2, 1))
+    report = api.solve_pose(rig)
+    assert rigs.tail(rig, "shin") == pytest.approx((0, -1, 1), abs=1e-3)
+    assert report.summary() == "0 of 1 goal met, 1 out of reach"
+    assert report.details() == ["shin: misses by 1; out of reach"]
+
+
 def test_influence_goes_part_of_the_way():
     rig, _ = leg_with_goal((0, 0, 0.4), influence=0.25)
     api.solve_pose(rig)

@@ -27,6 +27,8 @@ class GoalResult:
     unmet_frames: int
     limits: list[str]
     """What stands in the way on that frame, such as `shin X`."""
+    out_of_reach: bool
+    """Whether it is unmet with no limit or collider in the way."""
 
     @classmethod
     def of(cls, outcome: Outcome, frames: Floats) -> "GoalResult":
@@ -50,6 +52,7 @@ class GoalResult:
             frame=float(frames[worst]),
             unmet_frames=int(unmet.sum()),
             limits=limits,
+            out_of_reach=not (outcome.met.all() or limits or outcome.is_obstructed),
         )
 
     def describe(self, *, is_clip: bool) -> str:
@@ -60,6 +63,8 @@ class GoalResult:
             text += f"; its pole is {self.pole_angle:.1f}° off"
         if is_clip and self.unmet_frames:
             text += f" ({counted(self.unmet_frames, 'frame')}, worst on {self.frame:g})"
+        if self.out_of_reach:
+            text += "; out of reach"
         if self.limits:
             text += f"; at the limit: {', '.join(self.limits)}"
         return text
@@ -83,6 +88,8 @@ class IkReport(Report):
     def summary(self) -> str:
         met = sum(goal.met and goal.pole_met for goal in self.goals)
         text = f"{met} of {counted(len(self.goals), 'goal')} met"
+        if far := sum(goal.out_of_reach for goal in self.goals):
+            text += f", {far} {'at times ' if self.frames else ''}out of reach"
         if self.frames and self.action:
             first, last = self.frames
             bones = counted(len(self.bones), "bone")

@@ -9,7 +9,7 @@ import bpy
 from bpy.props import IntProperty, PointerProperty
 
 from ...errors import PosewrightError
-from . import blend, colliders, drag, feet, follow_through, gimbal, ik, limits, live, references
+from . import blend, colliders, drag, feet, follow_through, ik, limits, live, references
 from .overrides import OVERRIDABLE, make_comparable
 
 FORMAT_VERSION = 1
@@ -20,9 +20,7 @@ _AROUND_FILES = (bpy.app.handlers.load_post, bpy.app.handlers.save_pre)
 class PosewrightSettings(bpy.types.PropertyGroup):
     format_version: IntProperty(name="Format Version", options=set(), override=OVERRIDABLE)
     ik: PointerProperty(type=ik.PosewrightIk, override=OVERRIDABLE)
-    limits: PointerProperty(type=limits.PosewrightLimits, override=OVERRIDABLE)
     drag: PointerProperty(type=drag.PosewrightDrag, override=OVERRIDABLE)
-    gimbal: PointerProperty(type=gimbal.PosewrightGimbal, override=OVERRIDABLE)
     blend: PointerProperty(type=blend.PosewrightBlend, override=OVERRIDABLE)
     colliders: PointerProperty(type=colliders.PosewrightColliders, override=OVERRIDABLE)
     feet: PointerProperty(type=feet.PosewrightFeet, override=OVERRIDABLE)
@@ -31,7 +29,7 @@ class PosewrightSettings(bpy.types.PropertyGroup):
     )
 
 
-_MODULES = (references, ik, limits, live, drag, gimbal, blend, colliders, feet, follow_through)
+_MODULES = (references, ik, limits, live, drag, blend, colliders, feet, follow_through)
 _CLASSES = (*(cls for module in _MODULES for cls in module.CLASSES), PosewrightSettings)
 _BONE_PROPERTIES = {
     name: definition

@@ -42,9 +42,5 @@ class PosewrightRange(bpy.types.PropertyGroup):
     preferred: _angles("Preferred Bend", "Which way this joint bends when its limb is straight")
 
 
-class PosewrightLimits(bpy.types.PropertyGroup):
-    pass
-
-
-CLASSES = (PosewrightRange, PosewrightLimits)
+CLASSES = (PosewrightRange,)
 BONE_PROPERTIES = {"posewright_range": PointerProperty(type=PosewrightRange, override=OVERRIDABLE)}

@@ -1,8 +1,0 @@
-import bpy
-
-
-class PosewrightGimbal(bpy.types.PropertyGroup):
-    pass
-
-
-CLASSES = (PosewrightGimbal,)
