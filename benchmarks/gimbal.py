@@ -98,6 +98,16 @@ def _scan_row(rng: np.random.Generator) -> Row:
     return Row("Scan 4,511 frames in all six orders", seconds, "importing the BVH", importing, 4)
 
 
+class _WithViewport:
+    """Blender's context, with the region that it lacks without a window."""
+
+    region = SimpleNamespace(width=1600, height=1000)
+    region_data = SimpleNamespace(view_matrix=Matrix(), perspective_matrix=Matrix())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(bpy.context, name)
+
+
 def _overlay_row(rng: np.random.Generator) -> Row:
     """There is no window here, so this is all of a redraw but the calls to the graphics card."""
     from posewright.ui.gimbal import rings
@@ -105,18 +115,13 @@ def _overlay_row(rng: np.random.Generator) -> Row:
     bpy.ops.wm.read_homefile(use_empty=True)
     rig = rigs.chain([(0, 0.01 * index, 0) for index in range(701)])
     for bone in rig.pose.bones:
-        bone.rotation_mode, bone.rotation_euler = "XYZ", rng.uniform(-1.6, 1.6, 3)
-    context = SimpleNamespace(
-        object=rig,
-        mode="POSE",
-        preferences=bpy.context.preferences,
-        region=SimpleNamespace(width=1600, height=1000),
-        region_data=SimpleNamespace(view_matrix=Matrix(), perspective_matrix=Matrix()),
-    )
+        bone.rotation_mode, bone.rotation_euler = "XYZ", rng.uniform(1.1, 1.6, 3)
+    bpy.ops.object.mode_set(mode="POSE")
+    context = _WithViewport()
     unseen = dict.fromkeys(("draw_lines", "draw_triangles", "draw_label"), lambda *_, **__: None)
     with mock.patch.multiple(rings, **unseen):
         seconds = cpu_time(lambda: [rings.draw(context, rig.pose.bones[0]) for _ in range(100)])
-    note = "a third of them near lock; without the GPU calls"
+    note = "all of them near lock; without the GPU calls"
     return Row("Gimbal overlay, 700 bones", seconds / 100, "its budget", 0.002, 1, note=note)
 
 

@@ -10,8 +10,8 @@ from ...core.steps import Steps
 from ...errors import PosewrightError
 from ...scene import actions, timing
 from ...scene.rotations.conversion import Converter, Plan, best_mode
-from ...scene.rotations.dependents import Obstacle
-from ...scene.rotations.tracks import owners_of, scene_range
+from ...scene.rotations.tolerance import Chains, objects_in_line
+from ...scene.rotations.tracks import Obstacle, bone_name, owners_of, scene_range
 from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
 from ..report import Report, counted
@@ -32,7 +32,7 @@ class Conversion:
     keys_added: int
     """Frames that have a key now and had none."""
     error: float
-    """The largest difference, in degrees, on any frame or original key."""
+    """The largest change of its own rotation, in degrees, on any frame or original key."""
 
     def __str__(self) -> str:
         return (
@@ -46,10 +46,8 @@ class ConvertReport(Report):
     converted: list[Conversion]
     left_alone: dict[str, str]
     """Why each of these kept its mode."""
-
-    @property
-    def error(self) -> float:
-        return max((conversion.error for conversion in self.converted), default=0.0)
+    error: float
+    """The most, in degrees, by which any bone may have turned in the world."""
 
     def summary(self) -> str:
         left = f"; {len(self.left_alone)} left alone" if self.left_alone else ""
@@ -81,9 +79,9 @@ def convert_rotations(
     """Change rotation modes, and with them every action that the bones use.
 
     `to` is a rotation mode, or "best" to move each bone that comes near gimbal lock to its safest
-    Euler order, or to quaternions if none is safe. The motion stays within `tolerance` degrees.
-    Without `bones`, all bones with animated rotation are converted, and the object if it has any;
-    `include_object` converts the object in any case.
+    Euler order, or to quaternions if none is safe. No bone turns by more than `tolerance` degrees
+    in the world. Without `bones`, all bones with animated rotation are converted, and the object
+    if it has any; `include_object` converts the object in any case.
 
     A mode holds for all time, so `frames` only limits what "best" looks at. A bone whose playback
     would change is left alone, and the report says why. With `bake`, curve modifiers and
@@ -98,11 +96,12 @@ def convert_rotations(
     owners = owners_of(obj, bones)
     if include_object and bones is not None:
         owners.append(obj)
-    converter = Converter(obj, math.radians(tolerance), scene_range(obj) if bake else None)
+    converter = Converter(obj, scene_range(obj) if bake else None)
+    allowed = math.radians(tolerance) / objects_in_line(obj)
 
     plans, left_alone = [], {}
     for done, owner in enumerate(owners):
-        yield done / len(owners)
+        yield 0.5 * done / len(owners)
         if owner.rotation_mode == target:
             continue
         tracks = converter.tracks(owner)
@@ -110,9 +109,10 @@ def convert_rotations(
         mode = target or best_mode(owner, [track for _, track in tracks], frames)
         if is_wanted and mode != owner.rotation_mode:
             try:
-                plans.append(converter.plan(owner, mode, tracks))
+                plans.append(converter.plan(owner, mode, tracks, allowed))
             except Obstacle as obstacle:
                 left_alone[owner.name] = str(obstacle)
+    error = yield from _tighten(converter, plans, allowed)
 
     notes = [f"'{name}' was left alone: {reason}." for name, reason in left_alone.items()]
     notes += dict.fromkeys(note for plan in plans for note in plan.notes)
@@ -122,7 +122,7 @@ def convert_rotations(
     if plans:
         with keeping_pose(obj):
             converted = [_apply(converter, plan) for plan in plans]
-    return ConvertReport(converted=converted, left_alone=left_alone, notes=notes)
+    return ConvertReport(converted=converted, left_alone=left_alone, error=error, notes=notes)
 
 
 def _target(to: str) -> str | None:
@@ -135,15 +135,29 @@ def _target(to: str) -> str | None:
     return None if name == "BEST" else name
 
 
+def _tighten(converter: Converter, plans: list[Plan], allowed: float) -> Steps[float]:
+    """Plan again where errors add up to more than is allowed. Returns their new sum, in degrees."""
+    errors = {bone_name(plan.owner): plan.error for plan in plans}
+    chains = Chains(converter.obj, errors)
+    caps = chains.caps(errors, allowed)
+    for at, plan in enumerate(plans):
+        name = bone_name(plan.owner)
+        if plan.error > caps[name]:
+            yield 0.5 + 0.5 * at / len(plans)
+            plans[at] = converter.plan(plan.owner, plan.mode, plan.tracks, caps[name])
+            errors[name] = plans[at].error
+    return math.degrees(chains.worst(errors))
+
+
 def _apply(converter: Converter, plan: Plan) -> Conversion:
     old_mode = plan.owner.rotation_mode
     converter.apply(plan)
-    fits = [rekeying.keys for _, rekeying in plan.rekeyings]
+    rekeyings = [rekeying for _, rekeying in plan.rekeyings]
     return Conversion(
         name=plan.owner.name,
         old_mode=old_mode,
         new_mode=plan.mode,
         actions=[usage.clip.name for usage, _ in plan.rekeyings],
-        keys_added=sum(int(keys.added.sum()) for keys in fits),
-        error=math.degrees(max((keys.error for keys in fits), default=0.0)),
+        keys_added=sum(rekeying.added for rekeying in rekeyings),
+        error=math.degrees(max((rekeying.keys.error for rekeying in rekeyings), default=0.0)),
     )

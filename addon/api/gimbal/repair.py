@@ -8,9 +8,9 @@ import bpy
 from ...core.rotation.flips import Flip
 from ...core.steps import Steps
 from ...scene import actions, timing
-from ...scene.rotations import playback
+from ...scene.rotations import layers, playback
 from ...scene.rotations.tracks import Track, index_curves, owners_of, playing_track
-from ...scene.rotations.unflipping import can_undo, undo_flips
+from ...scene.rotations.unflipping import can_undo, keys_inside, undo_flips
 from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
 from ..report import Report, counted
@@ -77,13 +77,13 @@ def repair_flips(
     first, last = sorted(
         (frame - playing.offset) / playing.rate for frame in frames or (-math.inf, math.inf)
     )
-    index = index_curves(playing.clip)
+    index, stack = index_curves(playing.clip), layers.layers_of(obj)
     work = []
     for done, owner in enumerate(owners):
         yield done / len(owners)
         if track := playing_track(owner, index):
             flips = [flip for flip in track.flips() if flip.end > first and flip.start < last]
-            if flips := _sort_out(playing, track, flips, report):
+            if flips := _sort_out(playing, stack, track, flips, report):
                 work.append((track, flips))
 
     clip = playing.clip
@@ -97,7 +97,11 @@ def repair_flips(
 
 
 def _sort_out(
-    playing: playback.Playing, track: Track, flips: list[Flip], report: RepairReport
+    playing: playback.Playing,
+    stack: list[layers.Layer],
+    track: Track,
+    flips: list[Flip],
+    report: RepairReport,
 ) -> list[Flip]:
     """Enter each flip in the report, and return those to undo."""
     chosen = []
@@ -105,15 +109,28 @@ def _sort_out(
         start, end = sorted(float(playing.to_scene(frame)) for frame in (flip.start, flip.end))
         name = track.owner.name
         jump = Jump(flip_kind(track.mode), name, (start, end), math.degrees(flip.detour))
-        if flip.certain and can_undo(track, flip):
+        where = f"'{name}' flips over {frames_label(start, end)}"
+        if not flip.certain:
+            reason = doubt(playing, track, flip)
+        elif not can_undo(track, flip):
+            reason = (
+                f"{where}, but its modifiers or muted curves would not fit repaired keys. "
+                "Remove them first."
+            )
+        elif layers.spoils_repair(stack, playing.clip, track.owner, flip):
+            reason = (
+                f"{where}, but the NLA would mix repaired keys to other poses. "
+                "Bake the layers into one action first."
+            )
+        else:
             report.repaired.append(jump)
             chosen.append(flip)
             continue
         report.ambiguous.append(jump)
+        report.notes.append(reason)
+    if chosen and len(inside := playing.to_scene(keys_inside(track, chosen))):
         report.notes.append(
-            f"'{name}' flips over {frames_label(start, end)}, but its modifiers or muted "
-            "curves would not fit repaired keys. Remove them first."
-            if flip.certain
-            else doubt(playing, track, flip)
+            f"'{track.owner.name}' had keys on only some axes in the middle of a flip, so its pose "
+            f"changed there: {', '.join(frames_label(frame, frame) for frame in inside)}."
         )
     return chosen

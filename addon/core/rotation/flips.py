@@ -105,16 +105,18 @@ def _judge_wrap(start: float, end: float, gap: float, speeds_beside: Floats) -> 
     if (np.abs(speeds_beside * gap / step - 1.0) < 0.4).any():
         return None  # It carries on at the speed of its neighbour.
     is_small = abs(short_step) < _SMALL_TURN
-    if gap < _ONE_FRAME:
-        in_stride = np.abs(speeds_beside * gap - short_step) < 0.5 * abs(short_step)
-        return bool(is_small or in_stride.any())
+    is_sudden = gap < 2.0 * _ONE_FRAME
+    if is_small and is_sudden and (speeds_beside * gap / step > 1.0 / 3.0).any():
+        return None  # A fast spin that is speeding up or slowing down.
+    in_stride = (np.abs(speeds_beside * gap - short_step) < 0.5 * abs(short_step)).any()
+    if gap < _ONE_FRAME or (is_sudden and is_small and in_stride):
+        return bool(is_small or in_stride)
     if max(abs(start), abs(end)) < _HALF_TURN:  # Where tools leave the angles that they wrap.
         return bool(is_small and abs(short_step) > _SLACK)
-    is_sudden = gap < 2.0 * _ONE_FRAME
     if abs(short_step) < _NEAR_WHOLE_TURN:
         return False if is_sudden else None
     if is_small and (is_sudden or abs(step) < euler.TURN):
-        return bool(is_sudden)
+        return bool(is_sudden and abs(short_step) < 0.5 * _SMALL_TURN)
     return None
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.rotation import euler, gimbal, modes, quaternion
 from .. import channels, curves, versions
-from .dependents import Dependents, Obstacle, Setting
+from . import layers
+from .dependents import Dependents, Setting
 from .rekeying import Rekeying, means_the_same, rekey
-from .tracks import Track, present_values, rotation_path
+from .tracks import Obstacle, Track, present_values, rotation_path
 from .usage import Usage, find_usages
 
 
@@ -22,11 +23,19 @@ class Plan:
     owner: channels.Owner
     mode: str
     settings: list[Setting]
+    tracks: list[tuple[Usage, Track]]
+    stacked: int = 1
+    """How many of its clips can turn the owner at once."""
     rekeyings: list[tuple[Usage, Rekeying]] = dataclasses.field(default_factory=list)
     keyed_modes: list[Usage] = dataclasses.field(default_factory=list)
     dormant: list[Usage] = dataclasses.field(default_factory=list)
     """Clips with curves of the new mode alone, which must not start to play."""
     notes: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def error(self) -> float:
+        """The most, in radians, by which the owner's own rotation may change."""
+        return self.stacked * max((rekeying.error for _, rekeying in self.rekeyings), default=0.0)
 
     @property
     def usages(self) -> list[Usage]:
@@ -36,10 +45,9 @@ class Plan:
 class Converter:
     """Plans conversions for the owners of one object, and then carries them out."""
 
-    def __init__(
-        self, obj: bpy.types.Object, tolerance: float, bake_range: tuple[float, float] | None
-    ) -> None:
-        self.obj, self.tolerance, self.bake_range = obj, tolerance, bake_range
+    def __init__(self, obj: bpy.types.Object, bake_range: tuple[float, float] | None) -> None:
+        self.obj, self.bake_range = obj, bake_range
+        self.layers = layers.layers_of(obj)
         self.usages, self.doubtful = find_usages(obj)
         self.dependents = Dependents(obj, self.usages)
 
@@ -49,20 +57,34 @@ class Converter:
         for usage in self.usages:
             if path in usage.curves:
                 still = present_values(owner)
-                leftovers = self.dependents.leftovers(owner, usage)
+                leftovers = self._leftovers(owner, usage)
                 still[leftovers] = modes.rest_values(owner.rotation_mode)[leftovers]
                 result.append((usage, Track(owner, usage.curves[path], still)))
         return result
 
-    def plan(self, owner: channels.Owner, mode: str, tracks: list[tuple[Usage, Track]]) -> Plan:
+    def _leftovers(self, owner: channels.Owner, usage: Usage) -> list[int]:
+        """The channels whose present value says nothing about what plays along with a clip."""
+        if usage.constraints:
+            return list(range(len(present_values(owner))))
+        playing = {layer.clip for layer in self.layers if layer.plays}
+        return [index for clip in playing for index in layers.keyed_axes(owner, clip)]
+
+    def plan(
+        self, owner: channels.Owner, mode: str, tracks: list[tuple[Usage, Track]], tolerance: float
+    ) -> Plan:
         """Work out the conversion and change nothing. Raises `Obstacle`."""
-        plan = Plan(owner, mode, self.dependents.carry_over(owner, mode, [t for _, t in tracks]))
+        by_clip = {usage.clip: track for usage, track in tracks}
+        every_track = list(by_clip.values())
+        plan = Plan(owner, mode, self.dependents.carry_over(owner, mode, every_track), tracks)
         plan.notes += [setting.note for setting in plan.settings if setting.note]
-        unchanged = [means_the_same(track, mode) for _, track in tracks]
-        for (usage, track), same in zip(tracks, unchanged, strict=True):
-            # Axes without a curve rely on the owner's own values, which only stay if all do.
-            if not (same and (all(unchanged) or len(track.curves) == 3)):
-                plan.rekeyings.append((usage, self._rekey(usage, track, mode)))
+        if not means_the_same(every_track, mode):
+            plan.stacked = layers.check_conversion(self.layers, owner, mode, by_clip)
+            plan.stacked += sum(len(usage.constraints) for usage, _ in tracks)
+            for usage, track in tracks:
+                # Axes without a curve rely on the owner's own values, which are about to change.
+                if len(track.curves) < 3 or not means_the_same([track], mode):
+                    rekeying = self._rekey(usage, track, mode, tolerance / plan.stacked)
+                    plan.rekeyings.append((usage, rekeying))
         self._plan_other_curves(plan)
         self._check_copies(plan)
         self._note_side_effects(plan)
@@ -88,10 +110,10 @@ class Converter:
         owner.rotation_mode = plan.mode  # type: ignore[assignment]
         setattr(owner, channels.rotation_property(plan.mode), pose)
 
-    def _rekey(self, usage: Usage, track: Track, mode: str) -> Rekeying:
+    def _rekey(self, usage: Usage, track: Track, mode: str, tolerance: float) -> Rekeying:
         try:
             return rekey(
-                track, mode, self.tolerance, retimed=usage.is_retimed, bake_range=self.bake_range
+                track, mode, tolerance, retimed=usage.is_retimed, bake_range=self.bake_range
             )
         except Obstacle as obstacle:
             raise Obstacle(f"in '{usage.clip.name}' {obstacle}") from None
@@ -134,12 +156,8 @@ class Converter:
                 plan.notes.append(
                     f"'{usage.clip.name}' had unused curves of the new mode. They were replaced."
                 )
-            if rekeying.baked:
-                first, last = rekeying.keys.frames[[0, -1]]
-                plan.notes.append(
-                    f"'{name}' in '{usage.clip.name}' was baked from frame {first:g} to {last:g}, "
-                    "and holds still outside that range."
-                )
+            if rekeying.note:
+                plan.notes.append(f"'{name}' in '{usage.clip.name}' {rekeying.note}.")
         plan.notes += [
             f"'{usage.clip.name}' has curves of the new mode that did not play. They were muted."
             for usage in plan.dormant

@@ -1,4 +1,4 @@
-"""What else a rotation mode affects: NLA blending, drivers, constraints and delta rotations.
+"""What else a rotation mode affects: drivers, constraints and delta rotations.
 
 Each check raises `Obstacle`, or returns the settings that keep playback as it is.
 """
@@ -11,14 +11,9 @@ import bpy
 import numpy as np
 
 from ...core.rotation import euler, modes, quaternion
-from .. import actions, channels, curves
-from ..actions import Clip
-from .tracks import Track, bone_name, present_values, rotation_path
+from .. import channels
+from .tracks import Obstacle, Track, bone_name, owners_of, present_values, rotation_path
 from .usage import Usage, is_local
-
-
-class Obstacle(Exception):
-    """Why a rotation mode cannot change without changing playback, and what to do about it."""
 
 
 class Setting(NamedTuple):
@@ -28,16 +23,6 @@ class Setting(NamedTuple):
     prop: str
     value: Any
     note: str = ""
-
-
-class _Layer(NamedTuple):
-    name: str
-    clip: Clip
-    blending: str
-    """How it mixes with what is below; empty if it simply replaces it."""
-    plays: bool
-    holds: bool
-    """Whether it has an effect on every frame."""
 
 
 class _Reader(NamedTuple):
@@ -52,15 +37,15 @@ class Dependents:
     """Everything that depends on the rotation modes of one object and its bones."""
 
     def __init__(self, obj: bpy.types.Object, usages: list[Usage]) -> None:
-        self.obj = obj
-        self.usages = {usage.clip: usage for usage in usages}
-        self.layers = list(_layers(obj))
+        users = {obj, *bpy.data.user_map(subset=[obj])[obj]}
+        self.keyed = {path for usage in usages for path in usage.curves}
+        self.splitters = dict(_splitters(obj, users))
         drivers: Any = list(obj.animation_data.drivers) if obj.animation_data else []
         self.driven = {curve.data_path for curve in drivers}
         self.self_readers = [curve for curve in drivers if curve.driver.use_self]
         self.transform_readers: dict[str | None, list[_Reader]] = defaultdict(list)
         self.property_readers: dict[str | None, list[_Reader]] = defaultdict(list)
-        for kind, reader in _readers(obj):
+        for kind, reader in _readers(obj, users):
             if kind == "TRANSFORMS":
                 bone = reader.target.bone_target if obj.pose else None
                 self.transform_readers[bone or None].append(reader)
@@ -70,50 +55,18 @@ class Dependents:
                     self.property_readers[bone].append(reader)
 
     def carry_over(self, owner: channels.Owner, mode: str, tracks: list[Track]) -> list[Setting]:
-        self._check_layers(owner)
         self._check_drivers(owner, mode)
+        changes_order = _effective_order(owner.rotation_mode) != _effective_order(mode)
+        if changes_order and (splitter := self.splitters.get(bone_name(owner))):
+            raise Obstacle(
+                f"the Child Of constraint of '{splitter}' follows only some axes, and takes their "
+                "order from it. Use a Copy Rotation constraint for that"
+            )
         return [
             *self._pin_driver_orders(owner, mode, tracks),
             *_pin_constraint_orders(owner, mode),
             *self._convert_delta(owner, mode),
         ]
-
-    def leftovers(self, owner: channels.Owner, usage: Usage) -> list[int]:
-        """The channels whose present value says nothing about what plays along with a clip."""
-        if any(isinstance(user, bpy.types.ActionConstraint) for user in usage.users):
-            return list(range(len(present_values(owner))))
-        playing = [layer.clip for layer in self.layers if layer.plays]
-        return [index for clip in playing for index in self._keyed(owner, clip)]
-
-    def _keyed(self, owner: channels.Owner, clip: Clip) -> set[int]:
-        found = self.usages[clip].curves.get(rotation_path(owner), ())
-        return {curve.array_index for curve in found if curves.plays(curve)}
-
-    def _check_layers(self, owner: channels.Owner) -> None:
-        """Blender mixes layers channel by channel, which no two modes do alike."""
-        layers = [layer for layer in self.layers if self._keyed(owner, layer.clip)]
-        below: set[int] = set()
-        for layer in layers:
-            is_base = layer.blending == "Combine" and not below
-            if layer.blending and not is_base:
-                raise Obstacle(
-                    f"the NLA mixes '{layer.name}' in ({layer.blending}), and that looks "
-                    "different in another mode. Bake the layers into one action first"
-                )
-            if layer.plays:
-                if not below <= self._keyed(owner, layer.clip):
-                    raise Obstacle(
-                        f"'{layer.name}' keys some axes and takes the rest from NLA layers "
-                        "below. Key all axes, or bake the layers into one action first"
-                    )
-                below = self._keyed(owner, layer.clip)
-        if below and not any(layer.plays and layer.holds for layer in layers):
-            turned = present_values(owner) - modes.rest_values(owner.rotation_mode)
-            if np.abs(np.delete(turned, list(below))).max(initial=0.0) > 1e-6:
-                raise Obstacle(
-                    "it is turned on an axis that its NLA strips do not key, and would lose that "
-                    "between strips. Key all axes first"
-                )
 
     def _check_drivers(self, owner: channels.Owner, mode: str) -> None:
         paths = rotation_path(owner), rotation_path(owner, mode)
@@ -151,7 +104,7 @@ class Dependents:
         if not isinstance(owner, bpy.types.Object):
             return
         old, new = (f"delta_{channels.rotation_property(m)}" for m in (owner.rotation_mode, mode))
-        animated = self.driven.union(*(usage.curves for usage in self.usages.values()))
+        animated = self.driven | self.keyed
         if old in animated or new in animated:
             raise Obstacle("its delta rotation is animated. Bake that into the rotation first")
         delta = quaternion.IDENTITY
@@ -163,44 +116,23 @@ class Dependents:
             raise Obstacle("Axis Angle has no delta rotation. Clear the object's first")
 
 
-def _layers(obj: bpy.types.Object) -> Iterator[_Layer]:
-    """The NLA strips from the bottom up, then the active action."""
-    animation = obj.animation_data
-    if animation is None:
-        return
-    playing = actions.playing_strips(obj)
-    for track in animation.nla_tracks:
-        yield from _strip_layers(list(track.strips), "", any(s in playing for s in track.strips))
-    clip = actions.active_clip(obj)
-    if clip and not animation.use_tweak_mode:
-        blending = _blending(animation.action_blend_type, animation.action_influence < 1.0)
-        yield _Layer(clip.name, clip, blending if animation.nla_tracks else "", True, True)
+def _splitters(obj: bpy.types.Object, users: set[Any]) -> Iterator[tuple[str | None, str]]:
+    """The owners by whose order a Child Of constraint picks axes, and who has that constraint."""
+    objects = [user for user in users if isinstance(user, bpy.types.Object)]
+    for holder in (holder for user in objects for holder in owners_of(user, None)):
+        for constraint in holder.constraints:
+            if not isinstance(constraint, bpy.types.ChildOfConstraint):
+                continue
+            if len({getattr(constraint, f"use_rotation_{axis}") for axis in "xyz"}) > 1:
+                if constraint.target == obj:
+                    yield (obj.pose and constraint.subtarget) or None, holder.name
+                if holder.id_data == obj:
+                    yield bone_name(holder), holder.name
 
 
-def _strip_layers(strips: list[Any], inherited: str, plays: bool) -> Iterator[_Layer]:
-    for at, strip in enumerate(strips):
-        fades = strip.blend_in > 0.0 or strip.blend_out > 0.0
-        if strip.use_animated_influence:
-            influence = strip.fcurves.find("influence")
-            levels = curves.read_field(influence, "co")[:, 1] if influence else []
-            fades = min(levels, default=strip.influence) < 1.0
-        fades |= any(other.type == "TRANSITION" for other in strips[max(at - 1, 0) : at + 2])
-        blending = inherited or _blending(strip.blend_type, fades)
-        yield from _strip_layers(list(strip.strips), blending, plays and not strip.mute)
-        if clip := actions.clip_of(strip):
-            holds = strip.extrapolation == "HOLD" and len(strips) == 1
-            yield _Layer(strip.name, clip, blending, plays and not strip.mute, holds)
-
-
-def _blending(blend_type: str, fades: bool) -> str:
-    if fades:
-        return "partial influence"
-    return "" if blend_type == "REPLACE" else blend_type.title()
-
-
-def _readers(obj: bpy.types.Object) -> Iterator[tuple[str, _Reader]]:
+def _readers(obj: bpy.types.Object, users: set[Any]) -> Iterator[tuple[str, _Reader]]:
     """Every driver variable in the file that reads the object, with the variable's type."""
-    for data in {obj, *bpy.data.user_map(subset=[obj])[obj]}:
+    for data in users:
         for part in (data, getattr(data, "node_tree", None)):
             animation = getattr(part, "animation_data", None)
             for curve in animation.drivers if animation else ():

@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Bools, Floats
 from ...core.rotation import euler, gimbal, modes
-from .. import posing, versions
+from .. import posing
 from .tracks import present_values
 
 # By the number of a rotation mode, where Blender counts its Euler orders from 1.
@@ -17,7 +17,7 @@ _MIDDLE_AXES = np.array([0, *map(gimbal.middle_axis, euler.ORDERS)])
 def margin(owner: Any) -> float | None:
     """Radians left before lock. None for what cannot lock, such as a quaternion or a hinge."""
     mode = owner.rotation_mode
-    if mode not in euler.ORDERS or _is_hinge(owner):
+    if mode not in euler.ORDERS or _are_hinges(owner.lock_rotation):
         return None
     return float(gimbal.angle_margins(owner.rotation_euler[gimbal.middle_axis(mode)]))
 
@@ -47,21 +47,20 @@ def ring_axes(owner: Any) -> tuple[Floats, Floats]:
     return np.array(position), axes
 
 
-def bones_at_risk(obj: Any) -> tuple[Ints, Floats, Floats]:
-    """The visible bones within `gimbal.CAUTION` of lock: index, margin and head in the world."""
+def bones_at_risk(obj: Any, among: set[Any]) -> tuple[Floats, Floats]:
+    """The margin and the head in the world of those bones within `gimbal.CAUTION` of lock."""
     bones = obj.pose.bones
     numbers = np.empty(len(bones), dtype=np.int32)
     bones.foreach_get("rotation_mode", numbers)
     angles = posing.read_property(obj, "rotation_euler", 3)
     margins = gimbal.angle_margins(angles[np.arange(len(angles)), _MIDDLE_AXES[numbers]])
-    rows = np.flatnonzero((numbers > 0) & (margins < gimbal.CAUTION))
-    every_bone = bones.values() if len(rows) else []
-    near = [every_bone[row] for row in rows.tolist()]
-    shown = np.array([versions.is_visible(bone) and not _is_hinge(bone) for bone in near], bool)
-    heads = np.array([bone.head[:] for bone in near]).reshape(-1, 3)[shown]
-    world = np.array(obj.matrix_world)
-    return rows[shown], margins[rows[shown]], heads @ world[:3, :3].T + world[:3, 3]
+    locks = np.empty((len(bones), 3), dtype=bool)
+    bones.foreach_get("lock_rotation", locks.ravel())
+    chosen = np.array([bone in among for bone in bones.values()], dtype=bool)
+    rows = chosen & (numbers > 0) & (margins < gimbal.CAUTION) & ~_are_hinges(locks)
+    heads, world = posing.read_property(obj, "head", 3)[rows], np.array(obj.matrix_world)
+    return margins[rows], heads @ world[:3, :3].T + world[:3, 3]
 
 
-def _is_hinge(owner: Any) -> bool:
-    return sum(owner.lock_rotation[:]) > 1
+def _are_hinges(locks: Any) -> Bools:
+    return np.sum(locks, axis=-1) > 1

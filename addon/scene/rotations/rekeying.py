@@ -4,22 +4,18 @@ import contextlib
 import dataclasses
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.rotation import euler, fitting, modes, quaternion
 from .. import channels, curves, versions
 from ..actions import Clip
-from .dependents import Obstacle
-from .tracks import Track, rotation_path
+from . import modifiers
+from .tracks import Obstacle, Track, rotation_path
 
 _SUBFRAME_TURN = np.radians(2.0)
 _SUBFRAME_HEADROOM = 0.8  # For what lies between the checks.
 _QUARTER_TURN = 0.5 * np.pi
-
-Modifier = dict[str, Any]
-_MODIFIER_STATE = {"rna_type", "is_valid", "active", "show_expanded", "name"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,14 +23,18 @@ class Rekeying:
     """The curves of a rotation in a new mode."""
 
     keys: fitting.FittedKeys
+    error: float
+    """The most, in radians, by which it may miss at a time that is played."""
+    added: int
+    """How many frames have a key now and had none."""
     key_types: Any
-    modifiers: list[Modifier]
+    modifiers: list[modifiers.Modifier]
     group: str | None
     locked: list[bool]
     muted: bool
     hidden: bool
-    baked: bool
-    """Whether the keys stand in for modifiers or extrapolation."""
+    note: str
+    """What was done about modifiers or extrapolation, if the user should know."""
 
     def write(self, clip: Clip, owner: channels.Owner, mode: str) -> None:
         """Replace the owner's rotation curves. Its mode must still be the old one."""
@@ -47,7 +47,7 @@ class Rekeying:
                 curve.modifiers.remove(modifier)
             curves.write_keys(curve, self._channel_keys(index))
             for settings in self.modifiers:
-                _add_modifier(curve, settings)
+                modifiers.add(curve, settings)
             curve.extrapolation = "CONSTANT"
             curve.lock, curve.mute, curve.hide = self.locked[index], self.muted, self.hidden
             curve.color_mode = "AUTO_RGB" if count == 3 else "AUTO_YRGB"
@@ -66,13 +66,13 @@ class Rekeying:
         return keys
 
 
-def means_the_same(track: Track, mode: str) -> bool:
+def means_the_same(tracks: list[Track], mode: str) -> bool:
     """Whether the curves can stay: both modes are Euler, and agree on the axes that are used."""
-    if track.mode not in euler.ORDERS or mode not in euler.ORDERS:
+    orders = {mode, *(track.mode for track in tracks)}
+    if not orders <= set(euler.ORDERS):
         return False
-    start = track.values_at(track.keys[:1])[0]
-    used = {"XYZ"[i] for i in range(3) if abs(start[i]) > 1e-7 or not track.is_flat(i)}
-    return [axis for axis in track.mode if axis in used] == [axis for axis in mode if axis in used]
+    used = {axis for track in tracks for axis in track.turning_axes}
+    return len({tuple(axis for axis in order if axis in used) for order in orders}) == 1
 
 
 def rekey(
@@ -87,41 +87,53 @@ def rekey(
     old = list(track.curves.values())
     if len({versions.is_muted(curve) for curve in old}) > 1:
         raise Obstacle("some of its rotation curves are muted. Unmute or delete them first")
-    modifiers = _shared_modifiers(track)
-    keys, interpolation = track.keys, track.interpolation
-    if modifiers is None:
+    pattern = modifiers.pattern_of(track)
+    baked = pattern is None
+    if pattern is None:
         if bake_range is None:
             raise Obstacle(
                 "its curves have modifiers or extrapolation that another mode cannot repeat. "
                 "Convert with baking to key their motion over the scene's range"
             )
-        keys = np.union1d(keys, [min(bake_range[0], keys[0]), max(bake_range[1], keys[-1])])
-        interpolation = np.full(len(keys), fitting.BEZIER)
+        ends = min(bake_range[0], track.keys[0]), max(bake_range[1], track.keys[-1])
+        keys = np.union1d(track.keys, ends)
+        pattern = modifiers.Pattern(keys, np.full(len(keys), fitting.BEZIER), [])
 
-    frames = track.frames(keys[0], keys[-1])
-    if retimed or _leaves_whole_frames(keys, modifiers or []):
-        frames, tolerance = _with_subframes(track, frames), _SUBFRAME_HEADROOM * tolerance
-    with contextlib.nullcontext() if modifiers is None else track.keys_alone():
+    frames, headroom = track.frames(*pattern.keys[[0, -1]]), 1.0
+    if retimed or pattern.leaves_whole_frames():
+        frames, headroom = _with_subframes(track, frames), _SUBFRAME_HEADROOM
+    with contextlib.nullcontext() if baked else track.keys_alone():
         fitted = fitting.fit_keys(
             track.rotations_at,
-            keys,
+            pattern.keys,
             mode,
-            tolerance,
+            headroom * tolerance,
             frames=_with_fast_spins(track, frames),
-            interpolation=interpolation,
+            interpolation=pattern.interpolation,
             near=modes.rest_values(mode),
         )
     count = fitted.values.shape[1]
     return Rekeying(
         keys=fitted,
+        error=fitted.error / headroom,
+        added=int(fitted.added.sum()) + len(pattern.keys) - len(track.keys),
         key_types=_key_types(track, fitted.frames),
-        modifiers=[_fit_cycles(settings, fitted, mode) for settings in modifiers or []],
+        modifiers=[modifiers.for_keys(settings, fitted, mode) for settings in pattern.modifiers],
         group=next((curve.group.name for curve in old if curve.group), None),
         locked=_locks(track, count),
         muted=all(curve.mute for curve in old),
         hidden=all(curve.hide for curve in old),
-        baked=modifiers is None,
+        note=_note(track, pattern.keys, baked),
     )
+
+
+def _note(track: Track, keys: Floats, baked: bool) -> str:
+    span = f"from frame {keys[0]:g} to {keys[-1]:g}"
+    if baked:
+        return f"was baked {span}, and holds still outside that range"
+    if keys[-1] > track.keys[-1] + fitting.SAME_FRAME:
+        return f"spins for ever, and now repeats the whole turns {span}"
+    return ""
 
 
 def _with_subframes(track: Track, frames: Floats) -> Floats:
@@ -164,66 +176,3 @@ def _locks(track: Track, count: int) -> list[bool]:
     every = all(curve.lock for curve in track.curves.values())
     axes = [track.curves[i].lock if i in track.curves else every for i in range(size - 3, size)]
     return [every, *axes][-count:]
-
-
-def _shared_modifiers(track: Track) -> list[Modifier] | None:
-    """The modifiers that do the same to the rotation in any mode, or None if others are at work.
-
-    Those are the ones that only change time, and do so alike on all channels that move.
-    """
-    if track.modifiers_add_motion() or not all(c.keyframe_points for c in track.curves.values()):
-        return None
-    if not any(c.modifiers or c.extrapolation != "CONSTANT" for c in track.curves.values()):
-        return []
-    moving = [index for index in track.curves if not track.is_flat(index)] or list(track.curves)
-    stacks = [list(map(_settings, curves.active_modifiers(track.curves[i]))) for i in moving]
-    if any(stack != stacks[0] for stack in stacks):
-        return None
-    cycles = next((settings for settings in stacks[0] if settings["type"] == "CYCLES"), None)
-    sides = {cycles["mode_before"], cycles["mode_after"]} if cycles else {"NONE"}
-    if "NONE" in sides and any(track.extrapolates(index) for index in moving):
-        return None
-    if cycles:
-        ends = np.array([np.array(track.channels[index])[:, [0, -1]] for index in moving])
-        if np.abs(ends[:, 0] - track.keys[[0, -1]]).max() > fitting.SAME_FRAME:
-            return None
-        gains = ends[:, 1, 1] - ends[:, 1, 0]
-        gains = euler.wrap(gains) if track.mode in euler.ORDERS else gains
-        if "REPEAT_OFFSET" in sides and np.abs(gains).max() > 1e-5:
-            return None
-    return stacks[0]
-
-
-def _fit_cycles(settings: Modifier, keys: fitting.FittedKeys, mode: str) -> Modifier:
-    """An offset of whole turns only means nothing to Euler angles. Elsewhere, just repeat."""
-    gains = keys.values[-1] - keys.values[0]
-    gains = euler.wrap(gains) if mode in euler.ORDERS else gains
-    if np.abs(gains).max() < 1e-5:
-        return settings
-    return {
-        prop: "REPEAT" if value == "REPEAT_OFFSET" else value for prop, value in settings.items()
-    }
-
-
-def _leaves_whole_frames(keys: Floats, modifiers: list[Modifier]) -> bool:
-    """Whether modifiers make whole frames show the keys' motion from between frames."""
-    periods = []
-    for settings in modifiers:
-        if settings["type"] == "CYCLES":
-            periods += [keys[0], keys[-1]]
-        else:
-            periods += [settings["frame_step"], settings["frame_offset"]]
-    return any(abs(period - round(period)) > 1e-3 for period in periods)
-
-
-def _settings(modifier: bpy.types.FModifier) -> Modifier:
-    names = [prop.identifier for prop in modifier.bl_rna.properties]
-    return {name: getattr(modifier, name) for name in names if name not in _MODIFIER_STATE}
-
-
-def _add_modifier(curve: bpy.types.FCurve, settings: Modifier) -> None:
-    modifier = curve.modifiers.new(settings["type"])
-    # Twice, because the ends of a range and its blends limit each other.
-    for prop, value in 2 * list(settings.items()):
-        if prop != "type":
-            setattr(modifier, prop, value)

@@ -18,6 +18,12 @@ from ..actions import Clip
 
 CurveIndex = dict[str, list[bpy.types.FCurve]]
 
+_TIME_MODIFIERS = {"CYCLES", "STEPPED"}
+
+
+class Obstacle(Exception):
+    """Why a rotation mode cannot change without changing playback, and what to do about it."""
+
 
 def index_curves(clip: Clip) -> CurveIndex:
     """A clip's curves by data path. Empty ones do nothing, and are left out."""
@@ -116,6 +122,15 @@ class Track:
         runs_on = self.curves[index].extrapolation != "CONSTANT" or self.curves[index].modifiers
         return np.where(outside, fitting.BEZIER if runs_on else -1, kinds[at])
 
+    @cached_property
+    def turning_axes(self) -> set[str]:
+        """The axes about which the rotation ever leaves its rest."""
+        away = np.abs(self.values_at(self.keys[:1])[0] - modes.rest_values(self.mode)) > 1e-7
+        used = [is_away or not self.is_flat(index) for index, is_away in enumerate(away)]
+        if self.mode == "AXIS_ANGLE":
+            return set("XYZ" if any(used) else "")
+        return {axis for axis, is_used in zip("XYZ", used[-3:], strict=True) if is_used}
+
     def moving(self, frames: Floats) -> Bools:
         """Whether the rotation is interpolated, and not held, just after each of `frames`."""
         at = np.searchsorted(self.keys, frames + fitting.SAME_FRAME) - 1
@@ -167,7 +182,7 @@ class Track:
 
     def modifiers_add_motion(self) -> bool:
         """Whether a modifier changes values, as Noise does, and not just the time."""
-        return any(modifier.type not in {"CYCLES", "STEPPED"} for modifier in self.modifiers())
+        return any(modifier.type not in _TIME_MODIFIERS for modifier in self.modifiers())
 
     def extrapolates(self, index: int) -> bool:
         """Whether a channel's keys set it moving for ever, modifiers aside."""
@@ -182,7 +197,7 @@ class Track:
         curve, values = self.curves.get(index), self.channels[index][1]
         if curve is None:
             return True
-        changes = any(m.type not in {"CYCLES", "STEPPED"} for m in curves.active_modifiers(curve))
+        changes = any(m.type not in _TIME_MODIFIERS for m in curves.active_modifiers(curve))
         if changes or len(values) == 0 or np.ptp(values) > 1e-7:
             return False
         handles = [curves.read_field(curve, side)[:, 1] for side in ("handle_left", "handle_right")]

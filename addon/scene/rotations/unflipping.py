@@ -26,6 +26,11 @@ def can_undo(track: Track, flip: Flip) -> bool:
     return not (gains or track.modifiers_add_motion() or track.has_muted_curves)
 
 
+def keys_inside(track: Track, flips: list[Flip]) -> Floats:
+    """The keyed frames that show a flip half done, which no repair can keep."""
+    return track.keys[_inside(track.keys, flips)]
+
+
 def undo_flips(clip: Clip, track: Track, flips: list[Flip]) -> None:
     """Correct the keys in `clip`, which is the clip of `track` or a copy of it."""
     path, found = rotation_path(track.owner), []
@@ -91,9 +96,11 @@ def _calm_handles(keys: curves.Keys, flips: list[Flip]) -> None:
 
 
 def _inside(frames: Floats, flips: list[Flip]) -> Bools:
-    starts, ends = np.array([(flip.start, flip.end) for flip in flips]).T
-    at = np.searchsorted(ends, frames).clip(max=len(ends) - 1)
-    return (frames > starts[at] + SAME_FRAME) & (frames < ends[at] - SAME_FRAME)
+    inside = np.zeros(len(frames), dtype=bool)
+    for flip in flips:
+        first, last = np.searchsorted(frames, (flip.start + SAME_FRAME, flip.end - SAME_FRAME))
+        inside[first:last] = True
+    return inside
 
 
 def _add_keys(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:

@@ -9,7 +9,7 @@ import bpy
 from ...errors import PosewrightError
 from .. import actions, versions
 from ..actions import Clip
-from .tracks import CurveIndex, index_curves, owners_of
+from .tracks import CurveIndex, index_curves, owners_of, rotation_path
 
 
 @dataclasses.dataclass
@@ -26,6 +26,10 @@ class Usage:
     def is_retimed(self) -> bool:
         """Whether it is played at times between its frames."""
         return any(map(_is_retimed, self.users))
+
+    @property
+    def constraints(self) -> list[bpy.types.ActionConstraint]:
+        return [user for user in self.users if isinstance(user, bpy.types.ActionConstraint)]
 
     @property
     def needs_copy(self) -> bool:
@@ -51,25 +55,36 @@ def is_local(data: Any) -> bool:
     return bool(data.is_editable and not data.override_library)
 
 
-def action_users(obj: bpy.types.Object) -> Iterator[Any]:
-    yield obj.animation_data
-    yield from actions.nla_strips(obj)
+def set_aside(obj: bpy.types.Object) -> Clip | None:
+    """In tweak mode, the clip that becomes the active one again afterwards."""
+    animation: Any = obj.animation_data
+    action = animation and animation.action_tweak_storage
+    for clip in actions.clips_in(action) if action else ():
+        if clip.slot is None or clip.slot.handle == animation.action_slot_handle_tweak_storage:
+            return clip
+    return None
+
+
+def _played(obj: bpy.types.Object) -> Iterator[tuple[Any, Clip]]:
+    """Everything on the object that plays a clip, with that clip."""
+    users: list[Any] = [obj.animation_data, *actions.nla_strips(obj)]
     for owner in owners_of(obj, None):
-        yield from (constraint for constraint in owner.constraints if constraint.type == "ACTION")
+        users += (constraint for constraint in owner.constraints if constraint.type == "ACTION")
+    yield from ((user, clip) for user in users if (clip := actions.clip_of(user)))
+    if clip := set_aside(obj):
+        yield obj.animation_data, clip
 
 
 def find_usages(obj: bpy.types.Object) -> tuple[list[Usage], list[Usage]]:
     """The object's clips, and the unassigned ones that may be its own but cannot be changed."""
     # The original of a library override is in the file too, but in no scene.
     others = [o for o in bpy.data.objects if o != obj and (o.is_editable or o.users_scene)]
-    taken = {actions.clip_of(user) for other in others for user in action_users(other)}
+    taken = {clip for other in others for _, clip in _played(other)}
     usages: dict[Clip, Usage] = {}
-    for user in action_users(obj):
-        clip = actions.clip_of(user)
-        if clip is not None:
-            if clip not in usages:
-                usages[clip] = Usage(clip, [], index_curves(clip), clip in taken)
-            usages[clip].users.append(user)
+    for user, clip in _played(obj):
+        if clip not in usages:
+            usages[clip] = Usage(clip, [], index_curves(clip), clip in taken)
+        usages[clip].users.append(user)
     if actions.tweaked_strip(obj) and any(usage.needs_copy for usage in usages.values()):
         raise PosewrightError(
             f"'{obj.name}' needs its own copy of a shared or linked action. "
@@ -79,16 +94,22 @@ def find_usages(obj: bpy.types.Object) -> tuple[list[Usage], list[Usage]]:
     doubtful = []
     for clip in (clip for action in bpy.data.actions for clip in actions.clips_in(action)):
         if clip not in usages and clip not in taken:
-            names = clip.bone_names()
+            names, index = clip.bone_names(), index_curves(clip)
             fit = _fit(obj, clip, names)
-            rival = max((_fit(other, clip, names) for other in others), default=0.0)
+            rivals = (other for other in others if fit and _would_turn(other, index))
+            rival = max((_fit(other, clip, names) for other in rivals), default=0.0)
             if fit > 0.0 and fit >= rival:
-                usage = Usage(clip, [], index_curves(clip), shared=fit == rival)
+                usage = Usage(clip, [], index, shared=fit == rival)
                 if usage.needs_copy:
                     doubtful.append(usage)
                 else:
                     usages[clip] = usage
     return list(usages.values()), doubtful
+
+
+def _would_turn(obj: bpy.types.Object, index: CurveIndex) -> bool:
+    """Whether any of a clip's rotation curves are of the modes that an object has."""
+    return any(rotation_path(owner) in index for owner in owners_of(obj, None))
 
 
 def _fit(obj: bpy.types.Object, clip: Clip, bones: set[str]) -> float:

@@ -40,7 +40,7 @@ def draw(context: Any, owner: Any) -> None:
     obj = context.object
     if obj is None or context.mode not in {"OBJECT", "POSE"} or not obj.visible_get():
         return
-    if obj.pose:
+    if obj.pose and context.mode == "POSE":
         _draw_markers(context, obj, owner)
     if owner is not None and owner.rotation_mode in euler.ORDERS:
         _draw_rings(context, owner)
@@ -48,10 +48,8 @@ def draw(context: Any, owner: Any) -> None:
 
 def _draw_markers(context: Any, obj: Any, owner: Any) -> None:
     """An amber triangle on a bone that is getting near lock, a red cross on one that is."""
-    rows, margins, heads = live.bones_at_risk(obj)
+    margins, heads = live.bones_at_risk(obj, set(context.visible_pose_bones) - {owner})
     points, shown = _to_pixels(context, heads)
-    if owner is not None and owner != obj:
-        shown &= rows != obj.pose.bones.find(owner.name)
     in_danger = margins < gimbal.DANGER
     triangles, crosses = points[shown & ~in_danger, None], points[shown & in_danger, None]
     scale = ui_scale()

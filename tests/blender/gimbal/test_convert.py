@@ -139,6 +139,22 @@ def test_a_wheel_that_cycles_with_an_offset_keeps_turning():
     assert convert(obj, "QUATERNION", LONG).converted
 
 
+@pytest.mark.parametrize("to", ["QUATERNION", "ZYX", "AXIS_ANGLE"])
+@pytest.mark.parametrize(("endless", "gain"), [("extrapolation", -77), ("cycles", 90)])
+def test_a_wheel_keyed_for_part_of_a_turn_spins_for_ever(to, endless, gain):
+    interpolation = "LINEAR" if endless == "extrapolation" else "BEZIER"
+    obj, _ = animated({1: (20, 30, 10), 9: (20, 30, 10 + gain)}, interpolation=interpolation)
+    for curve in rigs.curves(obj):
+        if endless == "extrapolation":
+            curve.extrapolation = "LINEAR"
+        else:
+            modifier = curve.modifiers.new("CYCLES")
+            modifier.mode_before = modifier.mode_after = "REPEAT_OFFSET"
+    report = convert(obj, to, [*LONG, *range(3000, 3040)])
+    assert report.converted[0].keys_added == key_counts(obj)[0] - 2
+    assert "spins for ever" in report.notes[0]
+
+
 def test_animation_on_twos_stays_on_twos():
     obj, _ = animated()
     for curve in rigs.curves(obj):

@@ -76,22 +76,6 @@ def test_tweak_mode_is_kept():
     assert obj.animation_data.use_tweak_mode
 
 
-@pytest.mark.parametrize("mixing", ["ADD", "COMBINE", "fade", "axes"])
-def test_mixed_layers_are_left_alone_with_the_reason(mixing):
-    obj, bone = animated()
-    rigs.push_down(obj)
-    if mixing == "axes":
-        key_axis(bone, 0, {1: 0, 25: 50})
-    else:
-        key(bone, OTHER)
-        strip = rigs.push_down(obj, "REPLACE" if mixing == "fade" else mixing)
-        strip.blend_in = 10 * (mixing == "fade")
-    report = convert(obj)
-    assert bone.rotation_mode == "XYZ"
-    assert "NLA" in report.left_alone["arm"]
-    assert "'arm' was left alone" in report.notes[0]
-
-
 def test_an_action_constraint_plays_as_before():
     obj, bone = animated()
     clip = unassign(obj)
@@ -126,6 +110,16 @@ def test_an_unassigned_action_that_fits_two_rigs_is_named_and_untouched():
     before = rigs.fingerprint(obj, clip.action)
     assert clip.name in convert(obj).notes[0]
     assert rigs.fingerprint(obj, clip.action) == before
+
+
+def test_an_unassigned_action_is_converted_along_with_the_last_rig_that_it_fits():
+    obj, _ = animated()
+    before, clip = rigs.play(obj, FRAMES), unassign(obj)
+    twin, _ = animated(OTHER, name="Twin")
+    for rig in (obj, twin):
+        api.convert_rotations(rig, "QUATERNION", bones=["arm"])
+    actions.assign(obj, clip)
+    assert change(obj, before) <= 0.1
 
 
 def test_a_rig_that_shares_the_action_plays_as_before():
@@ -180,6 +174,19 @@ def test_constraints_keep_the_order_that_they_used(kind):
     before = rigs.play(obj, FRAMES)
     assert "ZXY" in api.convert_rotations(obj, "QUATERNION", tolerance=0.01).notes[0]
     assert change(obj, before) <= 0.1
+
+
+@pytest.mark.parametrize("converted", ["parent", "child"])
+@pytest.mark.parametrize("every_axis", [False, True])
+def test_a_child_of_constraint_that_picks_axes_needs_the_order(converted, every_axis):
+    parent, _ = animated(name="Parent")
+    child, _ = animated(OTHER, on_object=True, name="Child")
+    bpy.context.scene.frame_set(10)
+    constraint = child.constraints.new("CHILD_OF")
+    constraint.target, constraint.subtarget, constraint.use_rotation_x = parent, "arm", every_axis
+    bpy.context.view_layer.update()
+    report = convert(parent if converted == "parent" else child, "ZYX", watch=child)
+    assert bool(report.converted) == every_axis
 
 
 def test_a_driver_that_reads_the_transform_keeps_its_order():

@@ -62,28 +62,29 @@ def test_a_converted_file_keeps_the_order_and_the_motion(tmp_path, ending):
     assert change(api.open_file(target).rig, before) <= 0.01
 
 
-def local_rotations(objects):
-    """Every bone's own rotation as Blender plays it, on up to 30 frames of each clip."""
+def world_rotations(objects):
+    """Every bone's orientation as Blender plays it, on up to 30 frames of each clip."""
     for mesh in bpy.data.objects:
         mesh.hide_viewport = mesh.type == "MESH" and mesh not in objects
     played = []
     for obj in objects:
-        owners = [obj, *channels.pose_bones(obj)]
         for _ in api.each_clip(obj):
             first, last = actions.active_clip(obj).key_range()
             for frame in np.unique(np.linspace(first, last, 30).astype(int)).tolist():
                 bpy.context.scene.frame_set(frame)
-                played += [owner.matrix_basis.to_quaternion()[:] for owner in owners]
+                world = obj.matrix_world
+                matrices = [world, *(world @ bone.matrix for bone in channels.pose_bones(obj))]
+                played += [matrix.to_quaternion()[:] for matrix in matrices]
     return np.array(played)
 
 
 @pytest.mark.parametrize("name", CLIPS)
 def test_real_clips_play_the_same_in_every_mode(data, name):
     objects = [bpy.data.objects[found] for found in api.open_file(data / name).objects]
-    before = local_rotations(objects)
+    before = world_rotations(objects)
     for to in ("QUATERNION", "XYZ", "best"):
         assert not any(api.convert_rotations(obj, to).left_alone for obj in objects)
-        after = local_rotations(objects)
+        after = world_rotations(objects)
         chords = np.minimum(*(np.linalg.norm(after + s * before, axis=1) for s in (1, -1)))
         assert np.degrees(2 * chords.max()) <= 0.1
         before = after

@@ -58,19 +58,6 @@ def test_the_overlay_is_only_installed_while_it_is_on():
     assert RINGS.is_shown
 
 
-def test_bones_at_risk_leave_out_hinges_and_quaternions(limb):
-    bpy.context.scene.frame_set(25)
-    lower = limb.pose.bones["lower"]
-    rows, margins, heads = live.bones_at_risk(limb)
-    assert rows.tolist() == [1]
-    assert np.degrees([*margins, live.margin(lower)]) == pytest.approx(10, abs=1e-3)
-    assert np.allclose(heads, rigs.head(limb, "lower"), atol=1e-5)
-    lower.lock_rotation = (True, False, True)
-    assert (len(live.bones_at_risk(limb)[0]), live.margin(lower)) == (0, None)
-    lower.lock_rotation, lower.rotation_mode = (False,) * 3, "QUATERNION"
-    assert (len(live.bones_at_risk(limb)[0]), live.margin(lower)) == (0, None)
-
-
 @pytest.mark.parametrize("bone", [None, "lower"])
 def test_each_ring_lies_about_the_axis_that_its_angle_turns(limb, bone):
     bpy.context.scene.frame_set(10)

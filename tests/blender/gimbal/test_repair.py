@@ -93,6 +93,13 @@ def test_a_lone_key_in_the_middle_does_not_hide_a_sign_flip():
     assert steps(obj, range(1, 14)).sum() == pytest.approx(20, abs=0.01)
 
 
+def test_a_key_in_the_middle_of_another_axis_flip_is_named():
+    obj, bone = animated({1: (0, 0, 170), 13: (0, 0, -170)})
+    key_axis(bone, 0, {7: 15})
+    assert "frame 7" in api.repair_flips(obj).notes[0]
+    assert_allclose(keyed_degrees(obj, 7), (15, 0, 180), atol=1e-3)
+
+
 def test_the_original_is_kept_unless_it_is_to_be_overwritten():
     obj, _ = animated({1: (170, 0, 170), 9: (170, 0, -170), 17: (-170, 0, -170)})
     original, before = obj.animation_data.action, rigs.fingerprint(obj)

@@ -7,6 +7,7 @@ import pytest
 
 from posewright import api
 from posewright.core.rotation import euler, quaternion
+from posewright.scene.rotations import live
 from tests.blender import rigs
 from tests.blender.gimbal.clips import CLIP, animated, key, turn, with_quaternions
 
@@ -109,3 +110,17 @@ def test_scanning_changes_nothing():
     assert api.scan_rotations(obj).frames == (1, bpy.context.scene.frame_end)
     assert rigs.fingerprint(obj) == before
     assert not noise.mute
+
+
+def test_only_euler_bones_that_can_lock_are_marked_while_posing():
+    rig = rigs.chain([(0, index, 0) for index in range(7)])
+    near, locked, safe, hinge, hidden, as_quaternion = rig.pose.bones
+    for bone, degrees in ((near, 65), (locked, -90), (safe, 50), (hinge, 90), (hidden, 90)):
+        bone.rotation_mode, bone.rotation_euler.x = "ZXY", np.radians(degrees)
+    hinge.lock_rotation, as_quaternion.rotation_euler = (False, True, True), [np.pi / 2] * 3
+    bpy.context.view_layer.update()
+    margins, heads = live.bones_at_risk(rig, set(rig.pose.bones) - {hidden})
+    assert np.degrees(margins) == pytest.approx([25, 0], abs=1e-3)
+    assert np.allclose(heads, [near.head, locked.head])
+    assert np.degrees(live.margin(near)) == pytest.approx(25, abs=1e-3)
+    assert live.margin(hinge) is live.margin(as_quaternion) is None
