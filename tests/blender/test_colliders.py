@@ -93,3 +93,22 @@ def test_bad_input_is_refused_with_a_remedy():
     api.add_collider(rig, other, "mesh")
     with pytest.raises(api.PosewrightError, match="'Target' has no faces"):
         colliders.current_colliders(rig)
+
+
+@pytest.mark.parametrize("shape", ["PLANE", "SPHERE", "CAPSULE", "BOX", "MESH"])
+def test_solve_bake_and_drag_rest_on_a_moving_collider(shape):
+    other, rig = added("cube", size=0.6), rigs.leg()
+    top = 0 if shape == "PLANE" else 0.3
+    rigs.key(other, "location", {f: (0, 0, z - top) for f, z in ((1, 0), (6, 0.4), (11, 0))})
+    api.add_collider(rig, other, shape)
+    api.drag_bone(rig, "shin", (0, 0, 0.5))
+    bpy.context.scene.frame_set(6)
+    api.drag_bone(rig, "shin", (0, 0, -0.25))
+    assert rigs.tail(rig, "shin")[2] == pytest.approx(0.4, abs=1e-3)
+    api.drag_bone(rig, "shin", (0, 0, 0.2))
+    api.add_goal(rig, "shin", rigs.empty((0, 0, 0.25)))
+    api.solve_pose(rig)
+    assert rigs.tail(rig, "shin")[2] == pytest.approx(0.4, abs=1e-3)
+    api.bake_ik(rig, frames=(1, 11))
+    ankles = rigs.play(rig, [1, 6, 11], ["shin"])[:, 0] @ (0, 0.5, 0, 1)
+    assert np.allclose(ankles[:, 2], [0.25, 0.4, 0.25], atol=1e-3)

@@ -157,3 +157,11 @@ def test_easing_keeps_what_is_known_and_dies_away():
 def test_an_envelope_is_nowhere_under_its_values():
     values = np.random.default_rng(0).random(100) ** 8
     assert (envelope(values, 4) >= values - 1e-12).all()
+
+
+@pytest.mark.parametrize("fps", [24, 30, 60])
+def test_plants_are_found_through_jitter(fps):
+    clean, noisy = (survey(walk(fps, noise=n), RestStance()).held for n in (0, 0.005))
+    assert noisy[clean].mean() > 0.8
+    near = clean | np.roll(clean, 1, axis=0) | np.roll(clean, -1, axis=0)
+    assert not noisy[~near].any()

@@ -11,11 +11,10 @@ from ...core.contact.feet.gait import Gait
 from ...core.contact.feet.signals import ease, length, on_frames
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
-from ...scene import baking, settings, timing
-from ...scene.feet import finding, stored
+from ...scene import settings, timing
+from ...scene.feet import stored, writing
 from ...scene.feet.moving import move_feet
 from ...scene.feet.stored import Plant
-from ...scene.motion import Changes
 from ..job import job
 from .reports import FeetReport, FootResult
 from .study import Study, study
@@ -67,23 +66,20 @@ def _lock(
     correction = _correction(found, inside, blend)
     planted = on_frames(found.survey.held.any(axis=-1)) & inside[:, None]
     changed = np.flatnonzero(correction.sizes(gait.leg))
-    changes, after = Changes(), gait
     if len(changed):
         fade = locks.shortest_blend(gait, blend)
-        changes, played = yield from move_feet(motion, found.feet, gait, correction, planted, fade)
-        after = finding.gait_of(found.feet, played)
-
-    report = _report(found, after, inside)
-    if not (changes and _is_better(report)):
-        report = _report(found, gait, inside)
-        report.notes += _why_left_alone(report)
-        return report, gait
-    rows = slice(changed[0], changed[-1] + 1)
-    changes = _rows(changes, rows)
-    clip = baking.bake(motion.rig.obj, motion.frames[rows], changes, "Locked", overwrite=overwrite)
-    report.action, report.hips_moved = clip.name, float(length(correction.hips).max())
-    report.notes += _shortfalls(report, whole=bool(inside.all()))
-    return report, after
+        moved = yield from move_feet(motion, found.feet, gait, correction, planted, fade)
+        report = _report(found, moved.played, inside)
+        if _is_better(report):
+            keyed = np.flatnonzero(inside) if writing.repeats(motion.rig.obj) else changed
+            report.action = writing.write(moved, motion, keyed, overwrite=overwrite)
+            report.hips_moved = float(length(correction.hips).max())
+            report.notes += [f"The IK target '{obj.name}' has new keys." for obj in moved.targets]
+            report.notes += _shortfalls(report, whole=bool(inside.all()))
+            return report, moved.played
+    report = _report(found, gait, inside)
+    report.notes += _why_left_alone(report)
+    return report, gait
 
 
 def _inside(found: Study, frames: timing.FrameRange | None) -> Bools:
@@ -102,11 +98,6 @@ def _correction(found: Study, inside: Bools, blend: int | None) -> locks.Correct
     correction = correction.scaled(np.maximum(weights, 0.0))
     sizes = correction.sizes(gait.leg)
     return correction.scaled((sizes > 1e-7) * float(sizes.max() > _UNNOTICEABLE))
-
-
-def _rows(changes: Changes, rows: slice) -> Changes:
-    parts = (changes.rotations, changes.locations)
-    return Changes(*({bone: track[rows] for bone, track in part.items()} for part in parts))
 
 
 def _report(found: Study, after: Gait, inside: Bools) -> FeetReport:

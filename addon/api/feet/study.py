@@ -13,7 +13,7 @@ from ...core.contact.feet.survey import Survey, survey
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
 from ...scene import actions, colliders, settings, timing
-from ...scene.feet import finding, stored
+from ...scene.feet import finding, stored, targets
 from ...scene.feet.finding import Foot
 from ...scene.feet.stored import Plant
 from ...scene.motion import Motion
@@ -90,7 +90,7 @@ def study(
         floor = options.floor if options.use_floor else colliders.stored_floor(rig)
     if not 0 < sensitivity < math.inf:
         raise PosewrightError(f"The sensitivity is {sensitivity}. Give a number above zero.")
-    first, last = timing.animation_range(rig)
+    first, last = timing.animation_range(rig, targets.target_objects(rig))
     if frames is not None:
         asked = timing.frames_of(rig, frames)
         first, last = min(first, int(asked[0])), max(last, int(asked[-1]))

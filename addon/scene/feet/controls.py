@@ -37,6 +37,10 @@ class Controls:
     chains: tuple[Chain, ...]
     handles: tuple[str, ...]
     """Bones that carry the foot: IK controls, and feet that do not hang from their legs."""
+    objects: tuple[bpy.types.Object, ...]
+    """IK targets that are not bones."""
+    riders: tuple[str, ...]
+    """Feet that ride on a shin under IK, and are turned by their own keys."""
     toes: tuple[str, ...]
 
 
@@ -54,16 +58,21 @@ class Wiring:
         self._influences = dict(zip(paths, influences, strict=True))
 
     def controls(self, foot: Foot) -> Controls:
-        chains, handles = [], []
+        chains, handles, objects, riders = [], [], [], []
         for lower in self._sources(foot.lower):
             iks = [c for c in self._acting.get(lower, ()) if c.type == "IK" and self._ever(c)]
-            handles += [self._handle(foot, ik, lower) for ik in iks]
+            objects += [ik.target for ik in iks if self._is_loose_object(ik)]
+            handles += [self._handle(foot, ik, lower) for ik in iks if ik.target not in objects]
             if not any(self._always(ik) for ik in iks):
                 chains.append(self._chain(foot, lower))
-        if foot.end and not handles and not any(chain.end for chain in chains):
+            elif (end := self._end_below(foot, lower)) and self._is_free(end):
+                riders.append(end)
+        if foot.end and not (handles or objects or any(chain.end for chain in chains)):
             handles += self._sources(foot.end)
         toes = [toe for toe in self._sources(foot.toe) if self._is_free(toe)] if foot.toe else []
-        return Controls(tuple(chains), tuple(dict.fromkeys(handles)), tuple(toes))
+        return Controls(
+            tuple(chains), tuple(dict.fromkeys(handles)), tuple(objects), tuple(riders), tuple(toes)
+        )
 
     def carriers(self, bone: str) -> list[str]:
         return self._lineage.line(bone)
@@ -112,8 +121,16 @@ class Wiring:
                 f"The thigh and the shin of '{foot.name}' follow different sets of bones. Bake "
                 "the rig to plain keys first, or choose the feet of its controls."
             )
+        return Chain(upper, lower, self._end_below(foot, lower))
+
+    def _end_below(self, foot: Foot, lower: str) -> str | None:
         ends = self._sources(foot.end) if foot.end else []
-        return Chain(upper, lower, next((e for e in ends if lower in self._ancestors(e)), None))
+        return next((end for end in ends if lower in self._ancestors(end)), None)
+
+    def _is_loose_object(self, ik: Any) -> bool:
+        """Whether an IK target is a whole object that no bone of the rig carries."""
+        is_object = ik.target not in (None, self._obj) and not ik.subtarget
+        return is_object and not self._lineage.sources(ik.target)
 
     def _handle(self, foot: Foot, ik: Any, lower: str) -> str:
         """The highest control over an IK target that does not carry the leg as well."""
@@ -124,8 +141,9 @@ class Wiring:
             if movable := [bone for bone in own[:anchored] if self._can_move(bone)]:
                 return movable[-1]
         raise PosewrightError(
-            f"'{foot.name}' follows an IK target that is not a movable bone of '{self._obj.name}'. "
-            "Bake its IK to keys first (posewright ik --from-constraints), then lock the feet."
+            f"'{foot.name}' follows an IK target that is neither a free object nor a movable bone "
+            f"of '{self._obj.name}'. Bake its IK to keys first (posewright ik --from-constraints), "
+            "then lock the feet."
         )
 
     def _holds_many(self, bone: str, ik: Any) -> bool:

@@ -16,6 +16,7 @@ from ...core.contact.feet.survey import RestStance
 from ...core.steps import Steps, finish
 from ...errors import PosewrightError
 from .. import channels, constraints, sampling, timing
+from ..auto_limits import rest_anatomy
 from ..motion import Motion
 from ..rig import Rig, read_rig
 
@@ -62,7 +63,7 @@ def find_feet(
 ) -> Steps[tuple[list[Foot], Motion]]:
     """The feet that are `chosen` by name or glob, or else found; and the motion of their bones."""
     whole = read_rig(obj)
-    anatomy = Anatomy(whole.names, whole.parents, *_rest_points(whole, np.eye(4)))
+    anatomy = rest_anatomy(whole)
     named = anatomy.named_limbs()
     if chosen is not None:
         names = [bone.name for bone in channels.choose_bones(obj, chosen)]
@@ -110,7 +111,8 @@ def rest_stance(feet: Sequence[Foot], motion: Motion, leg: float) -> RestStance:
     """Rigs are built standing on their origin. Mocap skeletons are not, and tell nothing."""
     turned = motion.to_world[0].copy()
     turned[:3, 3] = 0
-    joints = _joints(feet, motion.rig, *_rest_points(motion.rig, turned))
+    rest = rest_anatomy(motion.rig)
+    joints = transforms.apply(turned, _joints(feet, motion.rig, rest.heads, rest.tails))
     sole = float(joints[:, SOLE, 2].min())
     upright = unit((joints[:, HIP] - joints[:, HEEL]).mean(axis=0))[2] > 0.7
     if not (upright and _SOLE_THICKNESSES[0] < sole / leg < _SOLE_THICKNESSES[1]):
@@ -129,12 +131,6 @@ def _with_targets(obj: bpy.types.Object, bones: set[str]) -> Rig:
         if more <= bones:
             return rig
         bones = bones | more
-
-
-def _rest_points(rig: Rig, to_world: Floats) -> tuple[Floats, Floats]:
-    heads = rig.rest[:, :3, 3]
-    tails = heads + rig.rest[:, :3, 1] * rig.lengths[:, None]
-    return transforms.apply(to_world, heads), transforms.apply(to_world, tails)
 
 
 def _joints(feet: Sequence[Foot], rig: Rig, heads: Floats, tails: Floats) -> Floats:

@@ -16,13 +16,22 @@ from ...core.rotation import quaternion
 from ...core.steps import Steps, span
 from ..motion import Changes, Motion
 from ..solving import ClipSolver
+from . import targets
 from .controls import Chain, Wiring
-from .finding import Foot
+from .finding import Foot, gait_of
 from .legs import Leg, solve_legs
 
 _TELLING_BEND = np.radians(1)
 _ROUNDING = 1e-5  # radians or leg lengths: too little to key a bone for
 _FORWARD = np.array([0.0, -1.0, 0.0])
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Moved:
+    changes: Changes
+    targets: targets.TargetChanges
+    played: Gait
+    """What the rig plays with both."""
 
 
 def move_feet(
@@ -32,8 +41,8 @@ def move_feet(
     correction: Correction,
     planted: Bools,
     blend: int,
-) -> Steps[tuple[Changes, Motion]]:
-    """The changes that carry out a correction, and what the rig plays with them.
+) -> Steps[Moved]:
+    """The changes that carry out a correction.
 
     IK controls are moved. FK legs get a guess that is smooth in time, and from there the solver
     brings in their limits and whatever scale and constraints do.
@@ -42,17 +51,35 @@ def move_feet(
     poser = _Poser(motion, wiring, wiring.hips(feet), correction.hips, gait.leg, blend)
     tracks = (gait.joints, correction.ankles, correction.feet, correction.toes, planted)
     by_foot: list[Any] = [track.swapaxes(0, 1) for track in tracks]
-    targets = [_Target(*own) for own in zip(feet, *by_foot, strict=True)]
-    kneeling = {target.foot.lower: target for target in targets if target.foot.is_knee}
-    limbs = kneeling | {target.foot.lower: target for target in targets if not target.foot.is_knee}
+    wanted = [_Target(*own) for own in zip(feet, *by_foot, strict=True)]
+    kneeling = {target.foot.lower: target for target in wanted if target.foot.is_knee}
+    limbs = kneeling | {target.foot.lower: target for target in wanted if not target.foot.is_knee}
     for lower, target in limbs.items():
         poser.pose_limb(target, kneeling.get(lower))
 
-    solver = ClipSolver(motion)
-    yield from span(solver.apply(poser.changes), 0, 0.4)
-    if poser.legs:
-        yield from span(solve_legs(solver, motion, poser.legs), 0.4, 1)
-    return solver.changes, solver.motion
+    with targets.trying(motion, poser.objects) as start:
+        solver = ClipSolver(start)
+        yield from span(solver.apply(poser.changes), 0, 0.4)
+        if poser.legs:
+            yield from span(solve_legs(solver, motion, poser.legs), 0.4, 0.8)
+        if turns := _facing(solver.motion, poser.riders):
+            yield from span(solver.apply(turns), 0.8, 1)
+        return Moved(solver.changes, poser.objects, gait_of(feet, solver.motion))
+
+
+def _facing(motion: Motion, orientations: dict[str, Floats]) -> Changes:
+    """The rotations that give bones these orientations in the world."""
+    changes = Changes()
+    for bone, wanted in orientations.items():
+        turn = quaternion.multiply(wanted, quaternion.conjugate(_orientation(motion, bone)))
+        if np.abs(turn[:, 1:]).max() > _ROUNDING:
+            own = motion.rotations[:, motion.rig.index[bone]]
+            changes.rotations[bone] = targets.turned(own, motion.world(bone), turn)
+    return changes
+
+
+def _orientation(motion: Motion, bone: str) -> Floats:
+    return quaternion.from_matrix(transforms.rotation_part(motion.world(bone)[:, :3, :3]))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -82,7 +109,10 @@ class _Poser:
         self._motion, self._wiring, self._leg, self._blend = motion, wiring, leg, blend
         self._hips, self._hips_shift = hips, hips_shift
         self.changes = Changes()
+        self.objects: targets.TargetChanges = {}
         self.legs: list[Leg] = []
+        self.riders: dict[str, Floats] = {}
+        """The orientations of feet that can be turned only once IK has placed their shins."""
         for bone in hips:
             self._shift(bone, hips_shift)
 
@@ -95,6 +125,11 @@ class _Poser:
             moved = target.shift + (quaternion.rotate(turn, lever) - lever)
             self._shift(handle, moved - self._carried(handle))
             self._turn(handle, turn)
+        for obj in controls.objects if target.shift.any() or target.turn.any() else ():
+            heel = target.joints[:, HEEL]
+            self.objects[obj] = targets.carried(obj, self._motion.frames, heel, target.shift, turn)
+        for rider in controls.riders:
+            self.riders[rider] = quaternion.multiply(turn, _orientation(self._motion, rider))
         # A toe's bend is given after the foot's turn, and its channel acts before it.
         bend = quaternion.rotate(quaternion.conjugate(turn), target.toe_turn)
         for toe in controls.toes:
@@ -121,7 +156,7 @@ class _Poser:
         if chain.end:
             turn = quaternion.from_rotvec(target.turn)
             self._turn(chain.end, turn, lower)
-            orientation = quaternion.multiply(turn, quaternion.from_matrix(self._axes(chain.end)))
+            orientation = quaternion.multiply(turn, _orientation(self._motion, chain.end))
         if any(bone in self.changes.rotations for bone in chain.bones):
             reached = (
                 hip + carried + quaternion.rotate(upper, thigh) + quaternion.rotate(lower, shin)
@@ -149,11 +184,8 @@ class _Poser:
         if parents_turn is not None and self._motion.rig.inheritance[index].use_inherit_rotation:
             turn = quaternion.multiply(quaternion.conjugate(parents_turn), turn)
         if np.abs(turn[:, 1:]).max() > _ROUNDING:
-            own_axis = transforms.turn(self._axes(bone).swapaxes(1, 2), turn[:, 1:])
-            own = np.column_stack([turn[:, 0], own_axis])
-            self.changes.rotations[bone] = quaternion.multiply(
-                self._motion.rotations[:, index], own
-            )
+            own = self._motion.rotations[:, index]
+            self.changes.rotations[bone] = targets.turned(own, self._motion.world(bone), turn)
 
     def _shift(self, bone: str, shift: Floats) -> None:
         motion, index = self._motion, self._motion.rig.index[bone]

@@ -9,13 +9,15 @@ import numpy as np
 from ...arrays import Bools, Floats
 from ..colliders import Collider, Rows
 from .gait import FOOT, HEEL, HIP, Gait
-from .signals import on_frames, runs, unit
+from .signals import length, on_frames, runs, unit
 
 # In leg lengths.
 _ONE_FLOOR = 0.08
 _DEEPEST_SINKING = 0.12
 _CLEARLY_UNDER = 0.02
 _HOVER = 0.01
+_LOWEST_STEP = 0.06
+_SHORTEST_STEP = 0.3
 _HIGHEST_ANKLE = 0.3
 
 _STEEPEST_GROUND = 0.5  # the Z of its normal
@@ -67,6 +69,22 @@ def stands_at(gait: Gait, level: float) -> bool:
     return bool(low < _HOVER * gait.leg and (low > -_DEEPEST_SINKING * gait.leg or starts_there))
 
 
+def steps_down(gait: Gait, held: Bools, level: float) -> bool:
+    """Whether the figure walks from this height, or under it, to a clearly lower place."""
+    planted = on_frames(held.any(axis=-1))
+    places = [
+        (*gait.joints[start, foot, HEEL, :2], gait.soles[start:stop, foot].max())
+        for foot in range(planted.shape[1])
+        for start, stop in runs(planted[:, foot])
+    ]
+    if not places:
+        return False
+    stances = np.array(places)
+    stances[:, 2] = np.minimum(stances[:, 2], level)
+    offsets = (stances - stances[stances[:, 2].argmin()]) / gait.leg
+    return bool(((offsets[:, 2] > _LOWEST_STEP) & (length(offsets[:, :2]) > _SHORTEST_STEP)).any())
+
+
 def floor_heights(gait: Gait, held: Bools) -> Floats:
     """The height of the sole on each frame of the lowest plants: those on the floor.
 
@@ -82,7 +100,9 @@ def floor_heights(gait: Gait, held: Bools) -> Floats:
     if not stances:
         return np.atleast_1d(lowest.min())
     heights = np.array([np.median(stance) for stance in stances])
-    on_floor = np.flatnonzero(heights < heights.min() + _ONE_FLOOR * gait.leg)
+    # On a slope or on stairs, plants near the lowest are not on its level.
+    is_uneven = np.median(heights) > heights.min() + _ONE_FLOOR * gait.leg
+    on_floor = np.flatnonzero(heights <= heights.min() + (not is_uneven) * _ONE_FLOOR * gait.leg)
     found = np.concatenate([stances[index] for index in on_floor])
     if np.quantile(lowest, 0.1) < found.min() - _CLEARLY_UNDER * gait.leg:
         return np.atleast_1d(lowest.min())

@@ -223,7 +223,7 @@ class _Foot:
         if self.blend is not None:
             return self.blend
         seconds = np.minimum(length(shifts) / (_BLEND_SPEED * self.gait.leg), _BLEND_TIMES[1])
-        return np.maximum(np.round(seconds * self.gait.fps), self._shortest_blend())
+        return np.maximum(np.floor(seconds * self.gait.fps), self._shortest_blend())
 
 
 def _raising(vectors: Floats, rises: Floats) -> Floats:

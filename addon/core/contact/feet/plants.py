@@ -16,6 +16,7 @@ _HARMLESS_JITTER = 0.06
 _SLOW = (0.25, 0.5)
 _SLOW_OF_SWING = 0.25
 _SLOW_OF_TRAVEL = 0.1
+_SLOW_IF_LEVEL = 1.6
 _RISE_COUNTS = 0.6  # a foot still settles as it takes weight
 _TRAVELLING = 0.2
 _WORST_RETARGET = 0.4
@@ -112,6 +113,7 @@ def _plants_in_shot(gait: Gait, level: float | None, sensitivity: float) -> Bool
     travel = length(_velocity(gait, gait.body)[:, :2]) / gait.leg
     slow = np.clip(_SLOW_OF_SWING * np.quantile(speeds, 0.95), *_SLOW) + _SLOW_OF_TRAVEL * travel
     pace = speeds / (sensitivity * slow[:, None, None])
+    pace[_is_level(gait)] /= _SLOW_IF_LEVEL
 
     held = np.zeros(pace.shape, dtype=bool)
     for foot, part in np.ndindex(*pace.shape[1:]):
@@ -196,10 +198,16 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
             held[start:stop, foot] = False
 
 
+def _is_level(gait: Gait) -> Bools:
+    """(frames - 1, feet) the steps on which neither heel nor toe rises or falls at all."""
+    rises = np.abs(np.diff(gait.joints[:, :, SOLE, 2], axis=0)).max(axis=-1)
+    return np.asarray(rises * gait.fps < _DEAD_STILL * gait.leg)
+
+
 def _trust_level_plants(gait: Gait, held: Bools) -> None:
     """A foot that stands dead level has left the ground once it rises flat, however slowly."""
     heights = gait.joints[:, :, SOLE, 2]
-    level = np.abs(np.diff(heights, axis=0)).max(axis=-1) * gait.fps < _DEAD_STILL * gait.leg
+    level = _is_level(gait)
     for foot in range(held.shape[1]):
         for start, stop in runs(held[:, foot].any(axis=1)):
             if core := _core(gait, level[:, foot], start, stop):

@@ -58,7 +58,7 @@ def survey(
 ) -> Survey:
     """Find the plants and the floor, unless given. Colliders take the place of a guessed floor."""
     if floor is None and not colliders:
-        floor = next((z for z in rest.floors if floors.stands_at(gait, z + rest.sole)), None)
+        floor = next((z for z in rest.floors if _is_floor(gait, z + rest.sole, sensitivity)), None)
     in_place = False
     if held is None:
         held = find_plants(gait, None if floor is None else floor + rest.sole, sensitivity)
@@ -74,3 +74,10 @@ def survey(
     ground = floors.Ground(clearances, [*colliders, Plane.floor(floor)] if has_floor else colliders)
     rise = max(floor - float(heights.max()), 0.0) if held.any() else 0.0
     return Survey(held, floor, ground, rise, in_place)
+
+
+def _is_floor(gait: Gait, level: float, sensitivity: float) -> bool:
+    """The top of a flight of stairs is no floor, though the clip starts on it."""
+    return floors.stands_at(gait, level) and not floors.steps_down(
+        gait, find_plants(gait, sensitivity=sensitivity), level
+    )
