@@ -1,28 +1,18 @@
 """What Blender plays, as arrays: from the curves where that is exact, else by evaluating."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ..core import transforms
 from ..core.arrays import Floats
 from ..core.rotation import modes
 from ..core.steps import Steps, finish
 from ..errors import PosewrightError
-from . import actions, capacity, channels, constraints, curves, posing, scratch
+from . import actions, capacity, channels, constraints, curves, from_curves, posing, scratch
 from .motion import Motion
 from .rig import Rig
-
-_FRAMES_BETWEEN_YIELDS = 8
-_DELTAS = {
-    "delta_location": (0, 0, 0),
-    "delta_rotation_euler": (0, 0, 0),
-    "delta_rotation_quaternion": (1, 0, 0, 0),
-    "delta_scale": (1, 1, 1),
-}
 
 
 class Place(NamedTuple):
@@ -45,9 +35,9 @@ def sample_motion(
     obj = player or rig.obj
     capacity.check_size(rig.obj.name, len(frames), len(rig.names))
     is_plain = are_plain(rig, ignored)
-    if is_plain and _follows_its_curves(obj):
+    if is_plain and not actions.is_layered(obj):
         [to_world] = yield from sample_places([Place(obj)], frames)
-        values = _channels_from_curves(obj, rig.names, frames)
+        values = from_curves.bone_channels(obj, rig.names, frames)
         motion = Motion(rig, frames, to_world, rig.forward(*values), *values, is_plain)
     else:
         motion = yield from _evaluate_motion(rig, obj, frames, ignored, is_plain)
@@ -59,19 +49,17 @@ def sample_places(places: Sequence[Place], frames: Floats) -> Steps[list[Floats]
     """The world matrices (frames, 4, 4) of objects, or of their bones."""
     found: dict[Place, Floats] = {}
     for place in places:
-        if not place.bone and is_plain_object(place.obj):
-            found[place] = _object_from_curves(place.obj, frames)
+        if not place.bone and from_curves.is_plain_object(place.obj):
+            found[place] = from_curves.object_matrices(place.obj, frames)
     others = [place for place in dict.fromkeys(places) if place not in found]
+    found |= {place: np.empty((len(frames), 4, 4)) for place in others}
+
+    def read(row: int, evaluated: scratch.Evaluated) -> None:
+        for place in others:
+            found[place][row] = world_matrix(Place(evaluated[place.obj], place.bone))
+
     if others:
-        found |= {place: np.empty((len(frames), 4, 4)) for place in others}
-        with _evaluable([place.obj for place in others]) as (scene, players):
-            for row, frame in enumerate(frames):
-                graph = scratch.evaluate(scene, frame)
-                for place in others:
-                    evaluated = players[place.obj].evaluated_get(graph)
-                    found[place][row] = world_matrix(Place(evaluated, place.bone))
-                if row % _FRAMES_BETWEEN_YIELDS == 0:
-                    yield row / len(frames)
+        yield from scratch.each_frame([place.obj for place in others], frames, read)
     return [found[place] for place in places]
 
 
@@ -80,14 +68,15 @@ def sample_values(obj: Any, paths: Sequence[str], frames: Floats) -> list[Floats
     changing = constraints.changing_paths(obj)
     found = {path: np.full(len(frames), float(obj.path_resolve(path))) for path in paths}
     varying = [path for path in paths if path in changing]
+
+    def read(row: int, evaluated: scratch.Evaluated) -> None:
+        for path in varying:
+            found[path][row] = evaluated[obj].path_resolve(path)
+
     if varying and (actions.is_layered(obj) or actions.driven_paths(obj) & set(varying)):
-        with _evaluable([obj]) as (scene, players):
-            for row, frame in enumerate(frames):
-                evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
-                for path in varying:
-                    found[path][row] = evaluated.path_resolve(path)
+        finish(scratch.each_frame([obj], frames, read))
     elif varying:
-        playing = _playing_curves(obj)
+        playing = from_curves.playing_curves(obj)
         found |= {path: curves.sample(playing[path, 0], frames) for path in varying}
     return [found[path] for path in paths]
 
@@ -100,15 +89,16 @@ def sample_channels(
     def owner(holder: bpy.types.Object, bone: str | None) -> channels.Owner:
         return holder if bone is None else channels.pose_bone(holder, bone)
 
-    if _follows_its_curves(obj):
-        playing = _playing_curves(obj)
+    if not actions.is_layered(obj):
+        playing = from_curves.playing_curves(obj)
         return [curves.sample_channel(playing, owner(obj, b), prop, frames) for b, prop in wanted]
     found = [np.empty((len(frames), len(getattr(owner(obj, b), prop)))) for b, prop in wanted]
-    with _evaluable([obj]) as (scene, players):
-        for row, frame in enumerate(frames):
-            evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
-            for values, (bone, prop) in zip(found, wanted, strict=True):
-                values[row] = getattr(owner(evaluated, bone), prop)[:]
+
+    def read(row: int, evaluated: scratch.Evaluated) -> None:
+        for values, (bone, prop) in zip(found, wanted, strict=True):
+            values[row] = getattr(owner(evaluated[obj], bone), prop)[:]
+
+    finish(scratch.each_frame([obj], frames, read))
     return found
 
 
@@ -161,80 +151,23 @@ def are_plain(rig: Rig, ignored: constraints.Ignored = ()) -> bool:
     return touched.isdisjoint(rig.names)
 
 
-def _playing_curves(obj: bpy.types.Object) -> dict[curves.CurveKey, bpy.types.FCurve]:
-    clip = actions.active_clip(obj)
-    return clip.playing_curves() if clip else {}
-
-
-def _follows_its_curves(obj: bpy.types.Object) -> bool:
-    return not actions.is_layered(obj)
-
-
-def is_plain_object(obj: bpy.types.Object) -> bool:
-    """Whether curves alone place an object and its parents."""
-    if obj.constraints or obj.rigid_body or not _follows_its_curves(obj):
-        return False
-    special = {"rotation_mode", *_DELTAS}
-    if any(path in special for path, _ in _playing_curves(obj)):
-        return False
-    if actions.driven_paths(obj) & {*special, *channels.TRANSFORM_PROPERTIES}:
-        return False
-    if any(tuple(getattr(obj, name)) != neutral for name, neutral in _DELTAS.items()):
-        return False
-    parent = obj.parent
-    return parent is None or (
-        obj.parent_type == "OBJECT" and parent.type != "CURVE" and is_plain_object(parent)
-    )
-
-
-def _object_from_curves(obj: bpy.types.Object, frames: Floats) -> Floats:
-    matrices = transforms.compose(*_owner_from_curves(_playing_curves(obj), obj, frames))
-    if obj.parent is None:
-        return matrices
-    inverse = np.array(obj.matrix_parent_inverse, dtype=np.float64)
-    return _object_from_curves(obj.parent, frames) @ inverse @ matrices
-
-
-def _owner_from_curves(
-    playing: dict[curves.CurveKey, bpy.types.FCurve], owner: channels.Owner, frames: Floats
-) -> tuple[Floats, Floats, Floats]:
-    location, rotation, scale = (
-        curves.sample_channel(playing, owner, prop, frames)
-        for prop in ("location", channels.rotation_property(owner.rotation_mode), "scale")
-    )
-    with np.errstate(invalid="ignore"):
-        return location, modes.to_quaternion(rotation, owner.rotation_mode), scale
-
-
-def _channels_from_curves(
-    obj: bpy.types.Object, bones: Sequence[str], frames: Floats
-) -> tuple[Floats, Floats, Floats]:
-    playing = _playing_curves(obj)
-    values = [np.empty((len(bones), len(frames), size)) for size in (3, 4, 3)]
-    for row, name in enumerate(bones):
-        sampled = _owner_from_curves(playing, channels.pose_bone(obj, name), frames)
-        for array, track in zip(values, sampled, strict=True):
-            array[row] = track
-    locations, rotations, scales = (array.swapaxes(0, 1) for array in values)
-    return locations, rotations, scales
-
-
 def _evaluate_motion(
     rig: Rig, obj: bpy.types.Object, frames: Floats, ignored: constraints.Ignored, is_plain: bool
 ) -> Steps[Motion]:
     shape = (len(frames), len(rig.names))
     to_world, matrices = np.empty((len(frames), 4, 4)), np.empty((*shape, 4, 4))
     raw = [np.empty((*shape, size)) for size in posing.CHANNEL_SIZES]
-    with _evaluable([obj], ignored) as (scene, players):
-        for row, frame in enumerate(frames):
-            evaluated = players[obj].evaluated_get(scratch.evaluate(scene, frame))
-            to_world[row] = world_matrix(Place(evaluated))
-            matrices[row] = posing.read_matrices(evaluated, rig.rows)
-            for array, values in zip(raw, posing.read_channels(evaluated, rig.rows), strict=True):
-                array[row] = values
-            if row % _FRAMES_BETWEEN_YIELDS == 0:
-                yield row / len(frames)
-        _require_working_drivers(players[obj].evaluated_get(scene.view_layers[0].depsgraph), rig)
+
+    def read(row: int, evaluated: scratch.Evaluated) -> None:
+        played = evaluated[obj]
+        to_world[row] = world_matrix(Place(played))
+        matrices[row] = posing.read_matrices(played, rig.rows)
+        for array, values in zip(raw, posing.read_channels(played, rig.rows), strict=True):
+            array[row] = values
+        if row == 0:
+            _require_working_drivers(played, rig)
+
+    yield from scratch.each_frame([obj], frames, read, ignored)
     return Motion(rig, frames, to_world, matrices, *_to_transforms(rig, raw), is_plain)
 
 
@@ -261,20 +194,3 @@ def _require_working_drivers(evaluated: bpy.types.Object, rig: Rig) -> None:
                 f"The driver on {curve.data_path} of '{rig.obj.name}' needs Python scripts, which "
                 "are off. Open the file in Blender with scripts allowed, or bake that driver."
             )
-
-
-@contextlib.contextmanager
-def _evaluable(
-    objects: list[bpy.types.Object], ignored: constraints.Ignored = ()
-) -> Iterator[tuple[bpy.types.Scene, dict[bpy.types.Object, bpy.types.Object]]]:
-    """A scratch scene, and for each object what plays it there: itself, or else a stand-in."""
-    with contextlib.ExitStack() as stack:
-        players = {}
-        for obj in dict.fromkeys(objects):
-            players[obj] = obj
-            if ignored or obj.hide_viewport or getattr(obj.data, "pose_position", "") == "REST":
-                players[obj] = stack.enter_context(scratch.stand_in(obj))
-            for bone, name in ignored:
-                owner = channels.pose_bone(players[obj], bone)
-                owner.constraints.remove(owner.constraints[name])
-        yield stack.enter_context(scratch.scratch_scene([*players.values()])), players

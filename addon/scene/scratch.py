@@ -2,19 +2,48 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import bpy
 
-from . import actions, timing
+from ..core.arrays import Floats
+from ..core.steps import Steps
+from . import actions, channels, constraints, timing
+
+Evaluated = dict[bpy.types.Object, Any]
+"""Each object as Blender has it on one frame. It is valid only until the next."""
 
 _MARK = "posewright_scratch"
+_FRAMES_BETWEEN_YIELDS = 8
 
 
 def is_scratch(scene: bpy.types.Scene) -> bool:
     """Frame handlers fire for scratch scenes too, and should ask."""
     return bool(scene.get(_MARK))
+
+
+def each_frame(
+    objects: Iterable[bpy.types.Object],
+    frames: Floats,
+    read: Callable[[int, Evaluated], None],
+    ignored: constraints.Ignored = (),
+) -> Steps[None]:
+    """Evaluate objects without their `ignored` constraints, and `read` them on each frame."""
+    with contextlib.ExitStack() as stack:
+        players = {obj: obj for obj in objects}
+        for obj in players:
+            if ignored or obj.hide_viewport or getattr(obj.data, "pose_position", "") == "REST":
+                players[obj] = stack.enter_context(stand_in(obj))
+            for bone, name in ignored:
+                owner = channels.pose_bone(players[obj], bone)
+                owner.constraints.remove(owner.constraints[name])
+        scene = stack.enter_context(scratch_scene(players.values()))
+        for row, frame in enumerate(frames):
+            graph = evaluate(scene, frame)
+            read(row, {obj: player.evaluated_get(graph) for obj, player in players.items()})
+            if row % _FRAMES_BETWEEN_YIELDS == 0:
+                yield row / len(frames)
 
 
 @contextlib.contextmanager

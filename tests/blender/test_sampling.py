@@ -6,7 +6,7 @@ import pytest
 
 from posewright.core.steps import finish
 from posewright.errors import PosewrightError
-from posewright.scene import sampling, timing
+from posewright.scene import sampling, scratch, timing
 from posewright.scene.channels import rotation_property
 from posewright.scene.rig import read_rig
 from tests.blender import rigs
@@ -119,3 +119,16 @@ def test_a_stray_key_is_refused_at_once():
     rigs.key(rig, "location", {1: (0, 0, 0), 1_000_000: (1, 0, 0)})
     with pytest.raises(PosewrightError, match="stray key"):
         timing.frames_of(rig)
+
+
+def test_a_pose_that_is_not_keyed_yet_survives_sampling():
+    rig = random_rig(5)
+    ignored = [("d", rig.pose.bones["d"].constraints.new("LIMIT_SCALE").name)]
+    rig.pose.bones["e"].constraints.new("LIMIT_SCALE")
+    bpy.context.scene.frame_set(3)
+    rig.pose.bones["d"].scale = (2, 2, 2)
+    before = rigs.world(rig, "e")
+    finish(sampling.sample_motion(read_rig(rig), FRAMES, ignored))
+    with scratch.stand_in(rig, own_action=True):
+        pass
+    assert (rigs.world(rig, "e") == before).all()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.steps import finish
-from .. import actions, colliders, sampling, timing
+from .. import actions, colliders, from_curves, timing
 from ..goals import reaching, stages
 from ..goals.reaching import Inputs, Outcome
 from ..goals.stages import GoalPlan
@@ -83,7 +83,7 @@ def _follows_curves(plan: GoalPlan) -> bool:
     outside = [place for place in plan.places if not plan.owns(place)]
     paths = {path for goal in plan.goals for path in (*goal.influences, goal.pole_angle)}
     return (
-        all(map(sampling.is_plain_object, (obj, *(place.obj for place in outside))))
+        all(map(from_curves.is_plain_object, (obj, *(place.obj for place in outside))))
         and not any(place.bone for place in outside)
         and not (plan.carriers or colliders.collider_objects(obj))
         and paths.isdisjoint(actions.driven_paths(obj))

@@ -1,6 +1,7 @@
 """Stored goals. Each lives on its pose bone, so it and its keys follow the bone's renaming."""
 
 import math
+from typing import Any
 
 import bpy
 from bpy.props import (
@@ -37,49 +38,50 @@ SOLVERS = (
 )
 
 
+def _evaluate_again(goal: Any, _context: Any) -> None:
+    """So that Live follows a change made from Python."""
+    goal.id_data.update_tag()
+
+
+_SETTING: dict[str, Any] = {"options": set(), "override": OVERRIDABLE, "update": _evaluate_again}
+
+
 class PosewrightGoal(bpy.types.PropertyGroup):
-    kind: EnumProperty(name="Goal", items=GOAL_KINDS, options=set(), override=OVERRIDABLE)
-    point: EnumProperty(
-        name="Point", items=GOAL_POINTS, default="TAIL", options=set(), override=OVERRIDABLE
-    )
+    kind: EnumProperty(name="Goal", items=GOAL_KINDS, **_SETTING)
+    point: EnumProperty(name="Point", items=GOAL_POINTS, default="TAIL", **_SETTING)
     target: PointerProperty(type=PosewrightReference, override=OVERRIDABLE)
     pole: PointerProperty(type=PosewrightReference, override=OVERRIDABLE)
     use_pole_angle: BoolProperty(
         name="Use Pole Angle",
         description="Face the pole with the first bone's X axis, as an IK constraint does, "
         "and not with the knee or elbow",
-        options=set(),
-        override=OVERRIDABLE,
+        **_SETTING,
     )
     pole_angle: FloatProperty(
         name="Pole Angle",
         subtype="ANGLE",
         min=-math.pi,
         max=math.pi,
-        options=set(),
-        override=OVERRIDABLE,
+        **_SETTING,
     )
     chain_length: IntProperty(
         name="Chain Length",
         description="How many bones turn to reach the target. 0 finds the whole limb",
         min=0,
         soft_max=20,
-        options=set(),
-        override=OVERRIDABLE,
+        **_SETTING,
     )
     move_root: BoolProperty(
         name="Move First Bone",
         description="Let the first bone of the chain move as well as turn",
-        options=set(),
-        override=OVERRIDABLE,
+        **_SETTING,
     )
     softness: FloatProperty(
         name="Softness",
         description="Over this last distance before full reach, the limb straightens gradually",
         subtype="DISTANCE",
         min=0.0,
-        options=set(),
-        override=OVERRIDABLE,
+        **_SETTING,
     )
     constraint: StringProperty(
         name="Constraint",
@@ -112,6 +114,7 @@ BONE_PROPERTIES = {
         default=1.0,
         min=0.0,
         max=1.0,
+        update=_evaluate_again,
         override=OVERRIDABLE,
     ),
 }
