@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,8 +15,10 @@ from ...errors import PosewrightError
 from ...scene import actions, capacity, channels, curves, timing
 from ...scene.actions import Clip
 from ...scene.blend import marks
-from ...scene.blend.inbetweens import RESTORE, KeyedRotation, Plan, Recipe, is_cyclic, scratch_curve
+from ...scene.blend.inbetweens import KeyedRotation, Plan, is_cyclic, scratch_curve
+from ...scene.blend.marks import NO_RECIPE, Recipe
 from ...scene.rig import require_armature
+from ...scene.rotations.usage import action_users
 from ..job import job
 from ..report import Report, counted
 from .reports import choice, named
@@ -63,7 +65,9 @@ def interpolate_rotations(
 ) -> Steps[InterpolateReport]:
     """Make rotations follow slerp or squad between the keys in `frames`, to `tolerance` degrees.
 
-    The action is changed in place, and `clear_inbetweens` changes it back.
+    The action is changed in place, and `clear_inbetweens` changes it back. One that is linked,
+    or that another object plays too, is copied first. A stepped key keeps its step, unless all that
+    is asked for is stepped, as it is in blocking.
     """
     method = choice("method", method, METHODS)
     if not _FINEST_TOLERANCE <= tolerance < math.inf:
@@ -83,7 +87,7 @@ def clear_inbetweens(
     bones: Iterable[str] | None = None,
 ) -> Steps[InterpolateReport]:
     """Remove the keys that `interpolate_rotations` added, and restore the others' handles."""
-    return (yield from _rebuild(obj, RESTORE, frames, bones))
+    return (yield from _rebuild(obj, NO_RECIPE, frames, bones))
 
 
 def _rebuild(
@@ -97,49 +101,88 @@ def _rebuild(
     owners: list[Any] = (
         [obj, *channels.pose_bones(obj)] if bones is None else channels.choose_bones(obj, bones)
     )
-    by_channel = {
-        (each.data_path, each.array_index): each for each in clip.curves() if not each.is_empty
-    }
     originals, driven = marks.Originals(clip.action), actions.driven_paths(obj)
+    skipped: dict[str, list[str]] = defaultdict(list)
     plans: list[Plan] = []
-    skipped = defaultdict(list)
     with scratch_curve(obj) as scratch:
-        for done, owner in enumerate(owners):
-            yield done / len(owners)
-            prop = channels.rotation_property(owner.rotation_mode)
-            path = channels.data_path(owner, prop)
-            found = [by_channel.get((path, index)) for index in range(len(getattr(owner, prop)))]
+        rotations: list[KeyedRotation] = []
+        for owner, found in _rotation_curves(clip, owners):
+            yield 0.2 * len(rotations) / len(owners)
             existing = [curve for curve in found if curve is not None]
             is_marked = any(map(marks.has_marks, existing))
-            if not is_marked and (recipe == RESTORE or not (existing or bones is not None)):
+            if not is_marked and (recipe == NO_RECIPE or not (existing or bones is not None)):
                 continue
-            if reason := _obstacle(existing, path in driven, is_marked, recipe):
+            is_driven = any(curve.data_path in driven for curve in existing)
+            if reason := _obstacle(existing, is_driven, is_marked, recipe):
                 skipped[reason].append(owner.name)
-                continue
-            plan = KeyedRotation(owner, found, originals, scratch).plan(recipe, within)
-            if len(plan.spins):
-                spin = f"{owner.name} from frame {plan.spins[0]:g}"
-                skipped["Left alone, as the shortest way would lose a spin"].append(spin)
+            else:
+                rotations.append(KeyedRotation(owner, found, originals, scratch))
+        is_blocking = not any(rotation.has_inbetweens(within) for rotation in rotations)
+        for done, rotation in enumerate(rotations):
+            yield 0.2 + 0.8 * done / len(rotations)
+            plan = rotation.plan(recipe, within, keeps_steps=not is_blocking)
             if plan.spans or plan.removed > 0:
                 plans.append(plan)
-            elif recipe != RESTORE and not len(plan.spins):
-                skipped["No two keys in this range with a frame between them"].append(owner.name)
+            for reason, name in _left_alone(plan, recipe):
+                skipped[reason].append(name)
 
+    notes = []
+    if is_blocking and recipe != NO_RECIPE and any(plan.was_stepped for plan in plans):
+        notes.append(
+            "The rotations were all stepped and now flow. Locations and scales are as before."
+        )
     if plans:
-        clip = actions.clip_to_write(obj, "Interpolated", overwrite=True)
-        originals.save(clip.action)
-        for plan in plans:
-            plan.write(clip)
-        obj.update_tag(refresh={"TIME"})
+        source, clip = clip, _write(obj, clip, plans, originals)
+        if clip != source:
+            notes.append(
+                f"'{source.name}' is linked or shared, so the copy '{clip.name}' was changed."
+            )
     skipped["Curves of bones that the rig lacks"] = actions.missing_bones(obj, clip)
     return InterpolateReport(
-        method=METHODS[int(recipe[0]) - 1].lower() if recipe != RESTORE else None,
+        method=METHODS[int(recipe[0]) - 1].lower() if recipe != NO_RECIPE else None,
         action=clip.name,
         added={plan.owner.name: plan.added for plan in plans},
-        errors={plan.owner.name: math.degrees(plan.error) for plan in plans if recipe != RESTORE},
+        errors={plan.owner.name: math.degrees(plan.error) for plan in plans if recipe != NO_RECIPE},
         removed=max(sum(plan.removed for plan in plans), 0),
-        notes=[note for reason, names in skipped.items() for note in named(reason, names)],
+        notes=notes + [note for reason, names in skipped.items() for note in named(reason, names)],
     )
+
+
+def _rotation_curves(clip: Clip, owners: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """Each owner, and for each channel of its rotation the curve or None."""
+    keyed = {
+        (each.data_path, each.array_index): each for each in clip.curves() if not each.is_empty
+    }
+    for owner in owners:
+        prop = channels.rotation_property(owner.rotation_mode)
+        path = channels.data_path(owner, prop)
+        yield owner, [keyed.get((path, index)) for index in range(len(getattr(owner, prop)))]
+
+
+def _left_alone(plan: Plan, recipe: Recipe) -> Iterator[tuple[str, str]]:
+    """Each reason why spans were not rebuilt, and where it first applies."""
+    starts = {
+        "Left alone, as the shortest way would lose a spin": plan.spins,
+        "Kept as a step, as other keys are not stepped": plan.steps,
+    }
+    for reason, frames in starts.items():
+        if len(frames):
+            yield reason, f"{plan.owner.name} from frame {frames[0]:g}"
+    if recipe != NO_RECIPE and not (plan.spans or len(plan.spins) or len(plan.steps)):
+        yield "No two keys in this range with a frame between them", plan.owner.name
+
+
+def _write(
+    obj: bpy.types.Object, clip: Clip, plans: list[Plan], originals: marks.Originals
+) -> Clip:
+    others = [o for o in bpy.data.objects if o != obj and (o.is_editable or o.users_scene)]
+    is_shared = clip in {actions.clip_of(user) for other in others for user in action_users(other)}
+    clip = actions.clip_to_write(obj, "Interpolated", overwrite=not is_shared)
+    originals.save(clip.action)
+    for plan in plans:
+        plan.write(clip)
+    obj.update_tag(refresh={"TIME"})
+    return clip
 
 
 def _keyed_clip(obj: bpy.types.Object) -> Clip:
@@ -168,7 +211,7 @@ def _obstacle(found: list[Any], is_driven: bool, is_marked: bool, recipe: Recipe
     """Why a rotation with these curves is to be left alone, if it is."""
     if any(curve.lock or (curve.group and curve.group.lock) for curve in found):
         return "Locked curves"
-    if recipe == RESTORE:
+    if recipe == NO_RECIPE:
         return None
     if is_driven or not all(map(curves.plays, found)):
         return "Muted or driven curves"

@@ -70,11 +70,15 @@ def fit_inbetweens(
     method: str,
     tolerance: float,
     *,
+    breaks: Bools,
     cyclic: bool = False,
 ) -> Iterator[Piece]:
-    """Fit the chosen `spans` between keys with these channel `values`. None may be a spin."""
+    """Fit the chosen `spans` between keys with these channel `values`.
+
+    The path does not flow through the spans that are `breaks`, and none of those may be chosen.
+    """
     rotations = modes.to_quaternion(values, mode)
-    for start, end in runs(~find_spins(frames, values, mode)):
+    for start, end in runs(~breaks):
         keys = slice(start, end + 1)
         if not spans[start:end].any():
             continue

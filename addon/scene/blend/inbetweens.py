@@ -16,10 +16,7 @@ from .. import actions, channels, curves, splicing
 from ..actions import Clip
 from ..curves import HANDLE, INTERPOLATION, SAME_FRAME, Keys
 from . import marks
-
-Recipe = tuple[float, float]
-"""A method's place in `METHODS`, counted from 1, and a tolerance in radians."""
-RESTORE: Recipe = (0.0, 0.0)
+from .marks import NO_RECIPE, Recipe
 
 
 @contextlib.contextmanager
@@ -49,6 +46,10 @@ class Plan:
     error: float
     spins: Floats
     """The frames on which the spins start that were left alone."""
+    steps: Floats
+    """Those on which the steps start that were kept."""
+    was_stepped: bool
+    """Whether any span that is rebuilt was a step."""
 
     def write(self, clip: Clip) -> None:
         path = channels.data_path(self.owner, self.prop)
@@ -82,27 +83,31 @@ class KeyedRotation:
         self._unkeyed = np.array(getattr(owner, self.prop)[:])
         none = Keys.at(np.empty(0), np.empty(0))
         self._present = [none if curve is None else curves.read_keys(curve) for curve in found]
-        adopted = np.concatenate([keys.frames[marks.edited_keys(keys)] for keys in self._present])
-        restored = [originals.restored(keys, adopted) for keys in self._present]
-        self._keys = [keys for keys, _ in restored]
-        frames = np.unique(np.concatenate([keys.frames for keys in self._keys]))
-        self.frames = frames[np.diff(frames, prepend=-np.inf) > SAME_FRAME]
-        self._recipes = self._span_recipes(restored)
+        self._keys, self.frames, self._recipes = originals.own_keys(self._present)
         self.values = np.stack([self._channel(index) for index in range(len(found))], axis=1)
+        self._stepped = self._stepped_spans()
 
-    def plan(self, recipe: Recipe, within: tuple[float, float]) -> Plan:
+    def has_inbetweens(self, within: tuple[float, float]) -> bool:
+        """Whether the animator's own curves move between any two keys `within` a range."""
+        moves = np.diff(self.values, axis=0).any(axis=1) & ~self._stepped
+        return bool(
+            (moves & self._spans_within(within) & inbetweens.has_inbetweens(self.frames)).any()
+        )
+
+    def plan(self, recipe: Recipe, within: tuple[float, float], *, keeps_steps: bool) -> Plan:
         """Apply `recipe` to the spans `within` a range. The others keep the recipe they had."""
-        frames = self.frames
-        chosen = (frames[:-1] > within[0] - SAME_FRAME) & (frames[1:] < within[1] + SAME_FRAME)
+        frames, chosen = self.frames, self._spans_within(within)
+        has_room = inbetweens.has_inbetweens(frames)
         recipes = self._recipes.copy()
         recipes[chosen] = recipe
-        recipes[~inbetweens.has_inbetweens(frames)] = RESTORE
-        spins = np.zeros(len(recipes), dtype=bool)
+        spins = steps = np.zeros(len(recipes), dtype=bool)
         if recipes.any():
             self._require_rotations()
-            spins = recipes.any(axis=1) & inbetweens.find_spins(frames, self.values, self.mode)
-            recipes[spins] = RESTORE
-        pieces = self._fit(recipes)
+            steps = self._stepped & ~self._recipes.any(axis=1) & (keeps_steps | ~chosen)
+            spins = inbetweens.find_spins(frames, self.values, self.mode) & ~steps
+        recipes[spins | steps | ~has_room] = NO_RECIPE
+        pieces = self._fit(recipes, spins | steps)
+        asked = chosen & has_room & (recipe != NO_RECIPE)
         keys = [self._rebuilt(index, pieces, recipes) for index in range(len(self._keys))]
         count = [sum(map(len, each)) for each in (keys, self._present, self._keys)]
         return Plan(
@@ -111,21 +116,30 @@ class KeyedRotation:
             keys,
             self._unkeyed,
             is_cyclic(self._found),
-            spans=int((self._recipes if recipe == RESTORE else recipes)[chosen].any(axis=1).sum()),
+            spans=int(
+                (self._recipes if recipe == NO_RECIPE else recipes)[chosen].any(axis=1).sum()
+            ),
             added=count[0] - count[2],
             removed=count[1] - count[0],
             error=max((piece.keys.error for piece in pieces), default=0.0),
-            spins=frames[:-1][spins & chosen],
+            spins=frames[:-1][spins & asked],
+            steps=frames[:-1][steps & asked],
+            was_stepped=bool((self._stepped & asked & ~steps).any()),
         )
 
-    def _span_recipes(self, restored: list[tuple[Keys, Floats]]) -> Floats:
-        """The recipe of each span. A key put into a span since then splits it in two alike."""
-        frames = np.concatenate([keys.frames for keys, _ in restored])
-        recipes = np.concatenate([own for _, own in restored])
-        known = np.flatnonzero(~np.isnan(recipes[:, 0]))
-        known = known[np.lexsort((recipes[known, 0], frames[known]))]
-        latest = np.searchsorted(frames[known], self.frames[:-1] + SAME_FRAME)
-        return np.vstack([RESTORE, recipes[known]])[latest]
+    def _spans_within(self, within: tuple[float, float]) -> Bools:
+        frames = self.frames
+        return (frames[:-1] > within[0] - SAME_FRAME) & (frames[1:] < within[1] + SAME_FRAME)
+
+    def _stepped_spans(self) -> Bools:
+        """The spans over which the rotation changes, and all at once."""
+        moves = np.diff(self.values, axis=0) != 0.0
+        glides = moves.copy()
+        for index, keys in enumerate(self._keys):
+            if len(keys):
+                starts = np.searchsorted(keys.frames, self.frames[:-1] + SAME_FRAME) - 1
+                glides[:, index] &= keys.interpolation[starts] != INTERPOLATION["CONSTANT"]
+        return moves.any(axis=1) & ~glides.any(axis=1)
 
     def _channel(self, index: int) -> Floats:
         keys = self._keys[index]
@@ -158,7 +172,7 @@ class KeyedRotation:
                     f"{fault}. Fix or delete that key."
                 )
 
-    def _fit(self, recipes: Floats) -> list[Piece]:
+    def _fit(self, recipes: Floats, breaks: Bools) -> list[Piece]:
         pieces: list[Piece] = []
         for method, tolerance in np.unique(recipes[recipes.any(axis=1)], axis=0):
             pieces += inbetweens.fit_inbetweens(
@@ -168,6 +182,7 @@ class KeyedRotation:
                 (recipes == (method, tolerance)).all(axis=1),
                 inbetweens.METHODS[int(method) - 1],
                 tolerance,
+                breaks=breaks,
                 cyclic=is_cyclic(self._found),
             )
         return sorted(pieces, key=lambda piece: piece.first)
@@ -186,7 +201,7 @@ class KeyedRotation:
             splicing.write_keeping_handles(self._scratch, keys, base[~touched])
         keys.co = keys.co.astype(np.float32).astype(np.float64)
         starts = np.searchsorted(self.frames, original.frames + SAME_FRAME) - 1
-        self._originals.mark(keys, original, np.vstack([recipes, RESTORE])[starts])
+        self._originals.mark(keys, original, np.vstack([recipes, NO_RECIPE])[starts])
         return keys
 
     def _with_every_key(self, index: int, spans: Bools) -> Keys:
