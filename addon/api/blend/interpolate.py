@@ -18,7 +18,7 @@ from ...scene.blend import marks
 from ...scene.blend.inbetweens import KeyedRotation, Plan, is_cyclic, scratch_curve
 from ...scene.blend.marks import NO_RECIPE, Recipe
 from ...scene.rig import require_armature
-from ...scene.rotations.usage import action_users
+from ...scene.rotations.usage import played_by_others
 from ..job import job
 from ..report import Report, counted
 from .reports import choice, named
@@ -175,8 +175,7 @@ def _left_alone(plan: Plan, recipe: Recipe) -> Iterator[tuple[str, str]]:
 def _write(
     obj: bpy.types.Object, clip: Clip, plans: list[Plan], originals: marks.Originals
 ) -> Clip:
-    others = [o for o in bpy.data.objects if o != obj and (o.is_editable or o.users_scene)]
-    is_shared = clip in {actions.clip_of(user) for other in others for user in action_users(other)}
+    is_shared = clip in played_by_others(obj)
     clip = actions.clip_to_write(obj, "Interpolated", overwrite=not is_shared)
     originals.save(clip.action)
     for plan in plans:

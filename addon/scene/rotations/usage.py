@@ -75,11 +75,18 @@ def _played(obj: bpy.types.Object) -> Iterator[tuple[Any, Clip]]:
         yield obj.animation_data, clip
 
 
+def _other_objects(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    # The original of a library override is in the file too, but in no scene.
+    return [o for o in bpy.data.objects if o != obj and (o.is_editable or o.users_scene)]
+
+
+def played_by_others(obj: bpy.types.Object) -> set[Clip]:
+    return {clip for other in _other_objects(obj) for _, clip in _played(other)}
+
+
 def find_usages(obj: bpy.types.Object) -> tuple[list[Usage], list[Usage]]:
     """The object's clips, and the unassigned ones that may be its own but cannot be changed."""
-    # The original of a library override is in the file too, but in no scene.
-    others = [o for o in bpy.data.objects if o != obj and (o.is_editable or o.users_scene)]
-    taken = {clip for other in others for _, clip in _played(other)}
+    others, taken = _other_objects(obj), played_by_others(obj)
     usages: dict[Clip, Usage] = {}
     for user, clip in _played(obj):
         if clip not in usages:
