@@ -149,3 +149,14 @@ def test_a_walk_in_an_nla_strip_is_locked(tweak):
         rig.animation_data.use_tweak_mode = True
     api.lock_feet(rig)
     assert walk_drift(heads(rig, range(101, 150))) < 2e-4
+
+
+def test_chosen_frames_are_locked_however_far_off_other_keys_are():
+    rig = walker()
+    rigs.key(rig.pose.bones["head"], "location", {1_000_000: (0, 0, 0)})
+    assert api.lock_feet(rig, frames=(1, 49)).action
+    assert walk_drift(heads(rig)) < 2e-4
+
+
+def test_frames_beyond_the_keys_are_said_to_be():
+    assert "1 to 49" in api.lock_feet(walker(), frames=(100, 200)).notes[0]

@@ -53,6 +53,9 @@ def lock_feet(
     blend = options.blend if blend is None and options.use_blend else blend
 
     report, after = yield from span(_lock(found, _inside(found, frames), blend, overwrite), 0.45, 1)
+    first, last = timing.animation_range(rig)
+    if frames and report.action is None and (frames[1] < first or frames[0] > last):
+        report.notes = [f"The keys of '{rig.name}' are on other frames: {first} to {last}."]
     if not is_given:
         found.store(after)
     return report

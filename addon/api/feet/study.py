@@ -20,6 +20,8 @@ from ...scene.motion import Motion
 from ...scene.rig import require_armature
 from ...scene.settings.feet import plants_of, signature
 
+_CONTEXT = 20.0  # seconds on either side of chosen frames, which tell of the floor and the gait
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Study:
@@ -81,7 +83,7 @@ def study(
     plants: Sequence[Plant] | None,
     frames: timing.FrameRange | None = None,
 ) -> Steps[Study]:
-    """Over the whole animation and any `frames` beyond it. None stands for the stored setting."""
+    """Over the whole animation, or in and around `frames`. None stands for the stored setting."""
     require_armature(rig)
     actions.require_editable(rig)
     options = settings.stored(rig).feet
@@ -93,7 +95,11 @@ def study(
     first, last = timing.animation_range(rig, targets.target_objects(rig))
     if frames is not None:
         asked = timing.frames_of(rig, frames)
-        first, last = min(first, int(asked[0])), max(last, int(asked[-1]))
+        start, end = int(asked[0]), int(asked[-1])
+        context = round(_CONTEXT * timing.frame_rate(rig))
+        first, last = np.clip(
+            [first, last], [start - context, end], [start, end + context]
+        ).tolist()
     times = timing.frames_of(rig, (first, last))
 
     shapes = yield from span(colliders.sample_colliders(rig, times, floor), 0, 0.1)

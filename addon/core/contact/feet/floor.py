@@ -88,7 +88,7 @@ def steps_down(gait: Gait, held: Bools, level: float) -> bool:
 def floor_heights(gait: Gait, held: Bools) -> Floats:
     """The height of the sole on each frame of the lowest plants: those on the floor.
 
-    With no plants, or with feet often well under them, the lowest that a foot comes.
+    With no plants, with feet often well under them, or on stairs, the lowest that a foot comes.
     """
     planted = on_frames(held.any(axis=-1))
     stances = [
@@ -100,11 +100,10 @@ def floor_heights(gait: Gait, held: Bools) -> Floats:
     if not stances:
         return np.atleast_1d(lowest.min())
     heights = np.array([np.median(stance) for stance in stances])
-    # On a slope or on stairs, plants near the lowest are not on its level.
-    is_uneven = np.median(heights) > heights.min() + _ONE_FLOOR * gait.leg
-    on_floor = np.flatnonzero(heights <= heights.min() + (not is_uneven) * _ONE_FLOOR * gait.leg)
+    on_floor = np.flatnonzero(heights < heights.min() + _ONE_FLOOR * gait.leg)
     found = np.concatenate([stances[index] for index in on_floor])
-    if np.quantile(lowest, 0.1) < found.min() - _CLEARLY_UNDER * gait.leg:
+    is_uneven = 2 * len(on_floor) < len(stances)
+    if is_uneven or np.quantile(lowest, 0.1) < found.min() - _CLEARLY_UNDER * gait.leg:
         return np.atleast_1d(lowest.min())
     return found
 

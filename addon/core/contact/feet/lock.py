@@ -16,7 +16,7 @@ from .reach import easiest_shift, fit_legs, longest_spans
 from .signals import ease, envelope, length, on_frames, runs, unit
 
 _BLEND_TIMES = (0.125, 0.5)  # seconds, for small and for large corrections
-_BLEND_SPEED = 0.2  # leg lengths a second
+_BLEND_SPEED = 0.25  # leg lengths a second
 _DEAD_STILL = 0.005  # leg lengths a second
 _STEEPEST_TILT = 0.9  # sine of a foot's pitch
 _SAME_DEPTH = 0.005  # leg lengths

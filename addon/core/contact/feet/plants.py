@@ -199,15 +199,15 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
 
 
 def _is_level(gait: Gait) -> Bools:
-    """(frames - 1, feet) the steps on which neither heel nor toe rises or falls at all."""
-    rises = np.abs(np.diff(gait.joints[:, :, SOLE, 2], axis=0)).max(axis=-1)
+    """(frames - 1, feet, 2) the steps on which a heel or a toe neither rises nor falls at all."""
+    rises = np.abs(np.diff(gait.joints[:, :, SOLE, 2], axis=0))
     return np.asarray(rises * gait.fps < _DEAD_STILL * gait.leg)
 
 
 def _trust_level_plants(gait: Gait, held: Bools) -> None:
-    """A foot that stands dead level has left the ground once it rises flat, however slowly."""
+    """A foot whose heel stands dead level has left the ground once it rises flat, however slowly."""
     heights = gait.joints[:, :, SOLE, 2]
-    level = _is_level(gait)
+    level = _is_level(gait)[..., 0]
     for foot in range(held.shape[1]):
         for start, stop in runs(held[:, foot].any(axis=1)):
             if core := _core(gait, level[:, foot], start, stop):
