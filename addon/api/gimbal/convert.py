@@ -15,7 +15,7 @@ from ...scene.rotations.tracks import Obstacle, bone_name, owners_of, scene_rang
 from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
 from ..report import Report, counted
-from .wording import mode_label
+from .wording import missing_note, mode_label
 
 _FINEST_TOLERANCE = 0.001  # Degrees. Keys are float32, so less cannot be promised.
 
@@ -122,6 +122,8 @@ def convert_rotations(
     if plans:
         with keeping_pose(obj):
             converted = [_apply(converter, plan) for plan in plans]
+    for clip in dict.fromkeys(usage.clip for plan in plans for usage in plan.usages):
+        notes += missing_note(clip.name, actions.missing_bones(obj, clip))
     return ConvertReport(converted=converted, left_alone=left_alone, error=error, notes=notes)
 
 

@@ -15,7 +15,7 @@ from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
 from ..report import Report, counted
 from .scan import doubt
-from .wording import flip_kind, frames_label
+from .wording import flip_kind, frames_label, missing_note
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,6 +92,7 @@ def repair_flips(
             clip = actions.clip_to_write(obj, "Repaired", overwrite=overwrite)
             for track, flips in work:
                 undo_flips(clip, track, flips)
+        report.notes += missing_note(clip.name, actions.missing_bones(obj, clip))
     report.action = clip.name
     return report
 

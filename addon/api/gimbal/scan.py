@@ -18,7 +18,7 @@ from ...scene.rotations import playback
 from ...scene.rotations.tracks import Track, bone_name, index_curves, owners_of, playing_track
 from ..job import job
 from ..report import Report, counted
-from .wording import flip_kind, frames_label, mode_label
+from .wording import flip_kind, frames_label, missing_note, mode_label
 
 _FAR_FROM_ARC = math.radians(25.0)
 _VISIBLE_DETOUR = math.radians(60.0)
@@ -245,5 +245,4 @@ def _unscanned(obj: bpy.types.Object, clips: list[playback.Playing]) -> Iterator
     if not clips:
         yield f"'{obj.name}' plays no action. Assign one, or unmute an NLA track."
     for clip in dict.fromkeys(playing.clip for playing in clips):
-        if missing := actions.missing_bones(obj, clip):
-            yield f"'{clip.name}' has curves of bones that do not exist: {', '.join(missing)}."
+        yield from missing_note(clip.name, actions.missing_bones(obj, clip))

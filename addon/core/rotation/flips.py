@@ -164,10 +164,9 @@ def _sign_flips(channels: Sequence[Channel], values_at: ValuesAt) -> Iterator[Fl
     values = values_at(frames)
     # A lone key in the middle of a flip is no pose: there the quaternion shrinks towards zero.
     lengths = np.linalg.norm(values, axis=1)
-    keyed_channels = sum(len(keyed) > 1 for keyed, _ in channels)
-    is_pose = (lengths > 0.0) & (
-        (counts >= keyed_channels) | (lengths > 0.9 * lengths.max(initial=0.0))
-    )
+    is_whole = (lengths > 0.0) & (counts >= sum(len(keyed) > 1 for keyed, _ in channels))
+    usual = np.median(lengths[is_whole]) if is_whole.any() else 1.0
+    is_pose = is_whole | (lengths > 0.9 * usual)
     frames, q = frames[is_pose], modes.to_quaternion(values[is_pose], "QUATERNION")
     cosines = np.einsum("ij,ij->i", q[:-1], q[1:])
     for at in np.flatnonzero(cosines < -1e-6):

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 from posewright import api
 from posewright.core.rotation import euler
+from posewright.scene import actions
 from tests.blender import rigs
 from tests.blender.gimbal.clips import (
     animated,
@@ -91,6 +92,34 @@ def test_a_lone_key_in_the_middle_does_not_hide_a_sign_flip():
     rigs.curves(obj)[1].keyframe_points.insert(7, 0)
     api.repair_flips(obj)
     assert steps(obj, range(1, 14)).sum() == pytest.approx(20, abs=0.01)
+
+
+def test_one_run_finds_every_sign_flip_of_an_unevenly_keyed_quaternion():
+    obj, bone = with_quaternions({1: (0.56, -0.71, 0.4, -0.15)})
+    channels = (
+        {7: -0.48, 13: 0.42, 19: -0.43, 25: 0.41},
+        {7: 0.71, 13: -0.67, 19: 0.76, 25: -0.71},
+        {7: -0.44, 13: 0.42, 19: -0.44},
+        {25: -0.44},
+    )
+    for index, keys in enumerate(channels):
+        for frame, value in keys.items():
+            bone.rotation_quaternion[index] = value
+            bone.keyframe_insert("rotation_quaternion", index=index, frame=frame)
+    before = rigs.play(obj, range(1, 26, 6))
+    report = api.repair_flips(obj)
+    assert (len(report.repaired), len(report.ambiguous)) == (3, 1)
+    assert change(obj, before, range(1, 26, 6)) < 1e-3
+    assert not api.repair_flips(obj).repaired
+
+
+@pytest.mark.parametrize("job", [api.scan_rotations, api.repair_flips, api.convert_rotations])
+def test_curves_of_missing_bones_are_kept_and_named(job):
+    obj, _ = animated({1: (0, 80, 0), 13: (180, 80, 180)})
+    path = 'pose.bones["cape"].rotation_euler'
+    actions.active_clip(obj).ensure(path, 0, None).keyframe_points.insert(1, 0.5)
+    assert "cape" in job(obj).notes[-1]
+    assert (path, 0) in rigs.fingerprint(obj)
 
 
 def test_a_key_in_the_middle_of_another_axis_flip_is_named():
