@@ -10,6 +10,7 @@ from ...scene import settings
 from ..common import reports
 from ..common.deferred import api
 from ..common.operators import Outcome, ReportingOperator
+from ..common.typed import PRECISION, TypedNumber
 
 TOPIC = "tween"
 METHODS = (
@@ -18,7 +19,6 @@ METHODS = (
 )
 
 _PIXELS_ACROSS = 300
-_PRECISION = 0.125
 _STEP = 0.1
 _CONFIRM = {"LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"}
 _CANCEL = {"RIGHTMOUSE", "ESC"}
@@ -63,7 +63,7 @@ class POSEWRIGHT_OT_tween(TweenOptions, ReportingOperator):
         try:
             self._session = _begin(context.object)
             self._dragged, self._x = self.factor, event.mouse_x
-            self._typed, self._overshoots = "", False
+            self._typed, self._overshoots = TypedNumber(), False
             self._update(context, event)
         except PosewrightError as error:
             return self.refuse(error)
@@ -100,33 +100,28 @@ class POSEWRIGHT_OT_tween(TweenOptions, ReportingOperator):
 
     def _drag(self, context: Any, event: Any) -> None:
         across = _PIXELS_ACROSS * context.preferences.system.ui_scale
-        self._dragged += (event.mouse_x - self._x) / across * (_PRECISION if event.shift else 1.0)
+        self._dragged += (event.mouse_x - self._x) / across * (PRECISION if event.shift else 1.0)
         self._x = event.mouse_x
 
     def _press(self, event: Any) -> None:
-        character = event.unicode.replace(",", ".")
         if event.type == "E":
             self._overshoots = not self._overshoots
         elif event.type == "W":
             self.long_way = not self.long_way
         elif event.type == "Q":
             self.method = "SQUAD" if self.method == "SLERP" else "SLERP"
-        elif event.type == "BACK_SPACE":
-            self._typed = self._typed[:-1]
-        elif character == "-":
-            self._typed = self._typed[1:] if self._typed.startswith("-") else f"-{self._typed}"
-        elif character.isdecimal() or (character == "." and "." not in self._typed):
-            self._typed += character
+        else:
+            self._typed.press(event)
 
     def _update(self, context: Any, event: Any) -> None:
         if not self._overshoots:
             self._dragged = min(max(self._dragged, 0.0), 1.0)
         if self._typed:
-            self.factor = float(self._typed) / 100.0 if self._typed.strip("-.") else 0.0
+            self.factor = float(self._typed) / 100.0
         else:
             self.factor = round(self._dragged / _STEP) * _STEP if event.ctrl else self._dragged
         self._session.show(self.factor, self.method, self.long_way)
-        amount = f"[{self._typed}|]%" if self._typed else f"{self.factor:.1%}"
+        amount = f"{self._typed}%" if self._typed else f"{self.factor:.1%}"
         way = ", long way" if self.long_way else ""
         context.area.header_text_set(f"Tween: {amount}  ({self.method.lower()}{way})")
         context.workspace.status_text_set(self._hints())

@@ -6,14 +6,11 @@ from typing import Any
 from bpy_extras import view3d_utils
 from mathutils import Matrix, Vector
 
-_PRECISION = 0.1
+from ..common.typed import PRECISION, TypedNumber
+
 _SNAP_DEGREES = 5.0
 _EDGE_ON = 0.02
 """Below this sine, an axis points at the viewer, or a plane is seen from its edge."""
-_DIGITS = ("ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
-_NUMBER_KEYS = {
-    key: str(digit) for digit, word in enumerate(_DIGITS) for key in (word, f"NUMPAD_{digit}")
-} | {"PERIOD": ".", "NUMPAD_PERIOD": "."}
 
 
 class Gesture:
@@ -32,8 +29,7 @@ class Gesture:
         self._travel = Vector((0.0, 0.0))
         self._angle = 0.0
         self._snapping = False
-        self._typed = ""
-        self._sign = 1.0
+        self._typed = TypedNumber()
 
     def start_from(self, x: int, y: int) -> None:
         """Count from where the button went down, some pixels before it became a drag."""
@@ -53,21 +49,14 @@ class Gesture:
             self._constrain("XYZ".index(event.type), event.shift and not self.turning)
         elif event.type == "C":
             self.axis = None
-        elif event.type in _NUMBER_KEYS:
-            if _NUMBER_KEYS[event.type] != "." or "." not in self._typed:
-                self._typed += _NUMBER_KEYS[event.type]
-        elif event.type in {"MINUS", "NUMPAD_MINUS"}:
-            self._sign = -self._sign
-        elif event.type == "BACK_SPACE":
-            self._typed = self._typed[:-1]
         else:
-            return False
+            return self._typed.press(event)
         return True
 
     def offset(self) -> Vector:
         """How far to move, in the world."""
         if self._typed:
-            return self.direction((self.free_axes() or [0])[0]) * self._number()
+            return self.direction((self.free_axes() or [0])[0]) * float(self._typed)
         offset = self._pointed_offset()
         if not self._snapping:
             return offset
@@ -80,7 +69,7 @@ class Gesture:
         to_viewer = -self._ray(self._centre_on_screen())[1]
         axis = to_viewer if self.axis is None else self.direction(self.axis)
         if self._typed:
-            return axis * self._number()
+            return axis * float(self._typed)
         degrees = math.degrees(self._angle)
         if self._snapping:
             degrees = round(degrees / _SNAP_DEGREES) * _SNAP_DEGREES
@@ -99,7 +88,7 @@ class Gesture:
     def describe(self) -> str:
         amount = f"{self.turn().length:.1f}°" if self.turning else f"{self.offset().length:.4g}"
         if self._typed:
-            amount = f"[{'-' if self._sign < 0 else ''}{self._typed}|]"
+            amount = str(self._typed)
         text = f"{'Rotate' if self.turning else 'Move'} {amount}"
         if self.axis is None:
             return text
@@ -116,7 +105,7 @@ class Gesture:
             self.is_local = True
 
     def _follow(self, mouse: Vector, precise: bool) -> None:
-        rate = _PRECISION if precise else 1.0
+        rate = PRECISION if precise else 1.0
         centre = self._centre_on_screen()
         self._travel += (mouse - self._last_mouse) * rate
         self._angle += (mouse - centre).angle_signed(self._last_mouse - centre, 0.0) * rate
@@ -142,9 +131,6 @@ class Gesture:
         is_edge_on = abs(ray.dot(normal.normalized())) < _EDGE_ON
         offset = in_view if is_edge_on else _to_plane(origin - self.centre, ray, normal)
         return offset - offset.project(axis) if self.is_plane else offset.project(axis)
-
-    def _number(self) -> float:
-        return self._sign * float(f"0{self._typed}")
 
     def _in_region(self, x: int, y: int) -> Vector:
         return Vector((x - self._region.x, y - self._region.y))
