@@ -195,3 +195,87 @@ def test_clear_removes_inbetweens_whose_first_key_was_deleted():
     bone.keyframe_delete("rotation_quaternion", frame=1)
     assert api.clear_inbetweens(rig).removed > 0
     assert [len(curve.keyframe_points) for curve in rigs.curves(rig)] == [1] * 4
+
+
+def set_interpolation(obj, interpolation, frames):
+    for curve in rigs.curves(obj):
+        for point in curve.keyframe_points:
+            if point.co.x in frames:
+                point.interpolation = interpolation
+        curve.update()
+
+
+@pytest.mark.parametrize("method", ["slerp", "squad"])
+def test_a_step_among_curves_is_kept_and_named(method):
+    rig, _ = keyed_clip()
+    set_interpolation(rig, "CONSTANT", [13])
+    before = rigs.fingerprint(rig)
+    for _ in range(2):
+        [note] = api.interpolate_rotations(rig, method).notes
+        assert note.startswith("Kept as a step")
+        assert note.endswith("bone from frame 13")
+        assert_rotation(played(rig, [13, 19, 24.9]), CLIP[13])
+        assert_rotation(played(rig, [7]), path("slerp", CLIP, [7]), 0.1)
+    api.clear_inbetweens(rig)
+    assert rigs.fingerprint(rig) == before
+
+
+def test_blocking_that_is_all_stepped_is_rebuilt_and_said_to_be():
+    rig, _ = keyed_clip()
+    set_interpolation(rig, "CONSTANT", CLIP)
+    for method in ("slerp", "squad"):
+        assert "all stepped" in api.interpolate_rotations(rig, method).notes[0]
+        assert_rotation(played(rig, range(1, 32)), path(method, CLIP, np.arange(1, 32)), 0.1)
+
+
+def test_another_object_that_plays_the_action_is_left_as_it_was():
+    obj = rigs.empty()
+    obj.rotation_mode = "XYZ"
+    key_rotations(obj, CLIP)
+    other = obj.copy()
+    other.rotation_mode = "ZYX"
+    bpy.context.collection.objects.link(other)
+    before = rigs.fingerprint(other)
+    assert "shared" in api.interpolate_rotations(obj).notes[0]
+    assert rigs.fingerprint(other) == before
+    assert_rotation(played(obj, range(1, 32)), path("slerp", CLIP, np.arange(1, 32)), 0.1)
+    assert not api.clear_inbetweens(obj).notes
+    assert rigs.fingerprint(obj) == before
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ", "ZXY"])
+def test_nothing_spins_between_frames_where_keys_are_flipped(mode):
+    rig, bone = one_bone(mode)
+    keys = {1: xyz(10, 20, 150), 9: xyz(30, 0, -160), 17: xyz(0, 10, 140)}
+    key_rotations(bone, keys)
+    if mode == "QUATERNION":
+        rigs.key(bone, "rotation_quaternion", {9: -np.roll(keys[9].as_quat(canonical=False), 1)})
+    api.interpolate_rotations(rig)
+    frames = np.concatenate([np.arange(1, 17, 0.25), 9 + np.arange(-6, 7) / 100])
+    assert_rotation(played(rig, frames), path("slerp", keys, frames), 0.3)
+
+
+@pytest.mark.parametrize("then", ["QUATERNION", "ZXY", "repair", "reopen"])
+def test_clear_still_knows_its_keys_after_other_work(then, tmp_path):
+    rig, bone = one_bone("XYZ")
+    keys = {1: xyz(0, 0, 100), 13: xyz(60, 40, 170), 25: xyz(-20, 60, -150), 37: xyz(50, 0, -80)}
+    key_rotations(bone, keys)
+    set_interpolation(rig, "LINEAR", [25])
+    api.interpolate_rotations(rig, "squad")
+    if then == "reopen":
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+        rig = bpy.data.objects["Rig"]
+    elif then == "repair":
+        api.repair_flips(rig)
+        assert rigs.curves(rig)[2].evaluate(37) == pytest.approx(np.radians(280))
+    else:
+        api.convert_rotations(rig, then)
+    assert_rotation(played(rig, range(1, 38)), path("squad", keys, np.arange(1, 38)), 0.2)
+    api.clear_inbetweens(rig)
+    for curve in rigs.curves(rig):
+        points = curve.keyframe_points
+        assert [point.co.x for point in points] == list(keys)
+        assert [point.interpolation for point in points][:3] == ["BEZIER", "BEZIER", "LINEAR"]
+        assert {point.handle_left_type for point in points} == {"AUTO_CLAMPED"}
+    assert_rotation(played(rig, keys), Rotation.concatenate(list(keys.values())))

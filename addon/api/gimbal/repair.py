@@ -8,8 +8,9 @@ import bpy
 from ...core.rotation.flips import Flip
 from ...core.steps import Steps
 from ...scene import actions, timing
+from ...scene.blend import marks
 from ...scene.rotations import layers, playback
-from ...scene.rotations.tracks import Track, index_curves, owners_of, playing_track
+from ...scene.rotations.tracks import Track, index_curves, owners_of, playing_track, rotation_path
 from ...scene.rotations.unflipping import can_undo, keys_inside, undo_flips
 from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
@@ -91,7 +92,9 @@ def repair_flips(
         with keeping_pose(obj):
             clip = actions.clip_to_write(obj, "Repaired", overwrite=overwrite)
             for track, flips in work:
-                undo_flips(clip, track, flips)
+                path = rotation_path(track.owner)
+                with marks.carried_over(clip, path, path):
+                    undo_flips(clip, track, flips)
         report.notes += missing_note(clip.name, actions.missing_bones(obj, clip))
     report.action = clip.name
     return report

@@ -9,6 +9,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.rotation import euler, gimbal, modes, quaternion
 from .. import channels, curves, versions
+from ..blend import marks
 from . import layers
 from .dependents import Dependents, Setting
 from .rekeying import Rekeying, means_the_same, rekey
@@ -104,7 +105,9 @@ class Converter:
                 points[:, 1] = _mode_number(owner, plan.mode)
             curves.write_keys(curve, keys)
         for usage, rekeying in plan.rekeyings:
-            rekeying.write(usage.clip, owner, plan.mode)
+            paths = rotation_path(owner), rotation_path(owner, plan.mode)
+            with marks.carried_over(usage.clip, *paths):
+                rekeying.write(usage.clip, owner, plan.mode)
         for setting in plan.settings:
             setattr(setting.holder, setting.prop, setting.value)
         owner.rotation_mode = plan.mode  # type: ignore[assignment]
