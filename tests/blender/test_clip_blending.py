@@ -91,6 +91,46 @@ def test_an_object_that_travels_is_lined_up_and_its_settings_fade():
     assert obj.empty_display_size == pytest.approx(1.5)
 
 
+@pytest.mark.parametrize("first", ["hips", "object"])
+@pytest.mark.parametrize("second", ["hips", "object"])
+def test_clips_may_travel_by_the_object_or_by_the_hips(first, second):
+    rig = body()
+    for name, by, start in (("A", first, (0, 0, 0)), ("B", second, (4, 2, 0))):
+        step = np.array([0, -0.1, 0])
+        rig.animation_data_create().action = None
+        rigs.key(rig, "location", {1: start, 21: start + 20 * step * (by == "object")}, "LINEAR")
+        travel(rig, name, (0, 0, 0), step * (by == "hips"))
+    api.crossfade(rig, "A", "B")
+    steps = np.diff(rigs.play(rig, range(1, 32), ["hips", "foot"])[..., :3, 3], axis=0)
+    assert_allclose(steps, np.broadcast_to(step, steps.shape), atol=1e-4)
+
+
+@pytest.mark.parametrize("is_child", [False, True])
+def test_an_object_with_delta_transforms_is_turned_about_the_vertical(is_child):
+    obj = rigs.empty()
+    obj.delta_rotation_euler.x, obj.delta_location = np.pi / 2, (1, 2, 3)
+    if is_child:
+        obj.parent = rigs.empty((5, 0, 0), "Parent")
+        obj.parent.rotation_euler.z, obj.parent.scale = 1.0, (2, 2, 2)
+    for name, heading, end in (("A", 0.0, (1, 0, 0)), ("B", np.pi / 2, (0, 1, 0))):
+        rigs.key(obj, "location", {1: (0, 0, 0), 11: end}, "LINEAR")
+        rigs.key(obj, "rotation_euler", {1: (0, heading, 0)})
+        obj.animation_data.action.name = name
+        obj.animation_data.action = None
+    api.crossfade(obj, "A", "B", overlap=4)
+    motion = rigs.play(obj, range(1, 18))[:, 0]
+    assert rigs.degrees_between(motion, motion[0]).max() < 0.01
+    assert_allclose(np.diff(motion[:, :3, 3], 2, axis=0), 0, atol=1e-5)
+
+
+def test_rotations_keyed_in_another_mode_are_named():
+    rig = body()
+    travel(rig, "Walk", (0, 0, 0), (0, -0.05, 0))
+    rig.pose.bones["spine"].rotation_mode = "XYZ"
+    [note] = api.crossfade(rig, "Walk", "Walk").notes
+    assert note.endswith("does not play: spine")
+
+
 def test_clips_on_the_spot_keep_their_stance():
     rig = body()
     travel(rig, "Idle", (0, 0, 0), (0, 0, 0))
@@ -108,6 +148,8 @@ def test_a_bad_crossfade_makes_no_action():
         api.crossfade(rig, "Walk", "Walk", overlap=21)
     with pytest.raises(api.PosewrightError, match="no action 'Run'"):
         api.crossfade(rig, "Walk", "Run")
+    with pytest.raises(api.PosewrightError, match="no motion in those frames"):
+        api.crossfade(rig, "Walk", "Walk", frames=(100, 200))
     assert bpy.data.actions.keys() == ["Walk"]
 
 
@@ -144,6 +186,24 @@ def test_a_loop_closes_in_pose_and_speed_and_keeps_its_travel(addon, mode):
     bends = np.diff(tips[18:23], 2, axis=0)
     assert_allclose(bends[1], (bends[0] + bends[2]) / 2, atol=0.002)
     assert action.use_fake_user
+
+
+def test_a_lively_cycle_that_is_closed_already_keeps_its_motion():
+    rig, bone = one_bone()
+    lap = np.random.default_rng(0).normal(0, 10, (16, 3))
+    key_rotations(bone, {frame: xyz(*lap[frame % 16]) for frame in range(17)})
+    before = played(rig, range(17))
+    assert api.make_loop(rig).change < 0.001
+    assert_rotation(played(rig, range(16, 33)), before)
+
+
+def test_noise_at_the_ends_of_a_long_capture_does_not_bend_its_loop():
+    rig, bone = one_bone("XYZ")
+    frames = np.arange(400)
+    angles = 30 * np.sin(frames / 20)[:, None] + np.random.default_rng(1).normal(0, 1, (400, 3))
+    rigs.key(bone, "rotation_euler", dict(zip(frames.tolist(), np.radians(angles), strict=True)))
+    report = api.make_loop(rig, frames=(0, 377))
+    assert report.change < report.gaps["bone"] + 3
 
 
 def test_too_short_a_loop_is_refused():

@@ -14,20 +14,20 @@ from ...core.blending.poses import lerp
 from ...core.rotation import quaternion
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
-from ...scene import actions, timing
+from ...scene import actions, curves, timing
 from ...scene.actions import Clip
 from ...scene.blend import roots, takes
 from ...scene.blend.takes import Setting, Take
 from ...scene.sampling import Place
+from ..arguments import choice
 from ..job import job
 from ..report import Report, counted
-from .reports import choice, named
+from .reports import named
 
 ALIGNMENTS = ("AUTO", "HEADING", "POSITION", "NONE")
 
 _DEFAULT_OVERLAP = 10
 _KEY_TIME_NOISE = 1e-3
-_ON_THE_SPOT = 0.15  # Of the rig's size.
 _SAME_WAY = math.radians(60.0)
 
 
@@ -114,7 +114,12 @@ def crossfade(
 
     clip = takes.write_take(result, name or f"{clips[0].name} to {clips[1].name}", start, clips[0])
     report.action = clip.name
-    report.notes = named("Curves of bones that the rig lacks", actions.missing_bones(obj, clip))
+    report.notes = [
+        *named("Curves of bones that the rig lacks", actions.missing_bones(obj, clip)),
+        *named(
+            "Keyed in another rotation mode, which does not play", sorted(a.unplayed | b.unplayed)
+        ),
+    ]
     return report
 
 
@@ -172,6 +177,11 @@ def _times(
 ) -> tuple[Floats, Floats]:
     """The times to sample. The first action keeps its frames, and the second plays to its end."""
     start, end = (math.floor(time + _KEY_TIME_NOISE) for time in takes.clip_range(first))
+    is_outside = frames and start < end and (frames[0] >= end or frames[1] <= start)
+    if is_outside and not any(map(curves.active_modifiers, first.curves())):
+        raise PosewrightError(
+            f"'{first.name}' has no motion in those frames. Give a part of {start} to {end}."
+        )
     later_start, later_end = takes.clip_range(second)
     return (
         timing.frames_of(obj, frames or (start, end)),
@@ -196,7 +206,7 @@ def _stay_on_the_spot(size: float, a: Placement, b: Placement) -> bool:
     """Whether these are clips for a game or a cycle, whose stances would only be skewed."""
     spread = np.ptp(np.concatenate([a.position, b.position]) * GROUND, axis=0)
     turn = fading.heading_between(a.rotation[1:], b.rotation[:-1])
-    return bool(np.linalg.norm(spread) < _ON_THE_SPOT * size and abs(turn) < _SAME_WAY)
+    return bool(np.linalg.norm(spread) < roots.ON_THE_SPOT * size and abs(turn) < _SAME_WAY)
 
 
 def _line_up(

@@ -19,9 +19,10 @@ from ...scene.blend.inbetweens import KeyedRotation, Plan, is_cyclic, scratch_cu
 from ...scene.blend.marks import NO_RECIPE, Recipe
 from ...scene.rig import require_armature
 from ...scene.rotations.usage import played_by_others
+from ..arguments import choice
 from ..job import job
 from ..report import Report, counted
-from .reports import choice, named
+from .reports import named
 
 _FINEST_TOLERANCE = 0.001
 

@@ -15,9 +15,10 @@ from ...errors import PosewrightError
 from ...scene import actions
 from ...scene.blend import roots, takes
 from ...scene.blend.takes import Take
+from ..arguments import require_finite
 from ..job import job
 from ..report import Report
-from .reports import named, require_finite
+from .reports import named
 
 # Of the rig's size. A root that ends nearer its start than this has only drifted.
 _LEAST_TRAVEL = 0.02
@@ -30,6 +31,8 @@ class LoopReport(Report):
     frames: tuple[int, int]
     gaps: dict[str, float]
     """For each bone, the degrees between its last pose and its first that were closed."""
+    change: float
+    """The most by which any rotation was changed on any frame, in degrees."""
     travel: float
     """How far the root goes in a lap."""
 
@@ -37,7 +40,8 @@ class LoopReport(Report):
         travel = f", travelling {self.travel:.3g} a lap" if self.travel else ""
         return (
             f"Made '{self.action}', frames {self.frames[0]} to {self.frames[1]}, closing a gap of "
-            f"{max(self.gaps.values(), default=0.0):.1f}°{travel}"
+            f"{max(self.gaps.values(), default=0.0):.1f}° with changes of up to "
+            f"{self.change:.1f}°{travel}"
         )
 
     def details(self) -> list[str]:
@@ -74,12 +78,13 @@ def make_loop(
     take = takes.read_take(obj, source, times)
     travel, laps = _travel(take, root) if keep_travel else (0.0, {})
 
-    gaps = {}
+    gaps, change = {}, 0.0
     for done, ((bone, part), track) in enumerate(take.tracks.items()):
         yield done / len(take.tracks)
         if part == "rotation":
             gaps[bone or obj.name] = math.degrees(quaternion.angle_between(track[0], track[-1]))
-            take.tracks[bone, part] = loops.close_rotations(track)
+            take.tracks[bone, part] = closed = loops.close_rotations(track)
+            change = max(change, math.degrees(quaternion.angle_between(track, closed).max()))
         else:
             lap = laps.get(bone, 0.0) if part == "location" else 0.0
             take.tracks[bone, part] = loops.close_values(track, lap)
@@ -96,6 +101,7 @@ def make_loop(
         action=clip.name,
         frames=(start, start + length),
         gaps=gaps,
+        change=change,
         travel=travel,
         notes=named("Curves of bones that the rig lacks", actions.missing_bones(obj, clip)),
     )

@@ -16,9 +16,10 @@ from ...scene.blend import preview, snapshots
 from ...scene.blend.bones import BoneSet, chosen_bones
 from ...scene.blend.snapshots import Snapshot
 from ...scene.rig import require_armature
+from ..arguments import require_finite
 from ..report import Report, counted
 from .pins import HeldPins
-from .reports import PoseReport, named, require_finite
+from .reports import PoseReport, named
 
 PoseSource = str | bpy.types.Action | tuple[bpy.types.Action | str, float]
 """The name of a captured pose or of an action, an action itself, or an action and a frame."""

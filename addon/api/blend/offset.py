@@ -16,9 +16,9 @@ from ...errors import PosewrightError
 from ...scene import baking, sampling, timing
 from ...scene.blend.bones import chosen_bones, property_of
 from ...scene.motion import Changes
+from ..arguments import choice, require_finite
 from ..job import job
 from ..report import Report, counted
-from .reports import choice, require_finite
 
 SPACES = ("LOCAL", "PARENT")
 

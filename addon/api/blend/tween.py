@@ -14,8 +14,9 @@ from ...errors import PosewrightError
 from ...scene import actions, posing
 from ...scene.blend.bones import BoneSet, chosen_bones
 from ...scene.blend.neighbours import find_neighbours
+from ..arguments import choice, require_finite
 from .pins import HeldPins
-from .reports import PoseReport, choice, named, require_finite
+from .reports import PoseReport, named
 
 
 class Tween:

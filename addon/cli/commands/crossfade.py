@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--from", dest="first", required=True, metavar="ACTION", help="plays first")
+    parser.add_argument(
+        "--from",
+        dest="first",
+        required=True,
+        metavar="ACTION",
+        help="plays first; --frames trims it",
+    )
     parser.add_argument("--to", dest="second", required=True, metavar="ACTION", help="follows it")
     parser.add_argument(
         "--overlap",

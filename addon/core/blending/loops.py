@@ -11,20 +11,33 @@ from ..rotation import quaternion
 from .easing import EASINGS
 
 MIN_SAMPLES = 5
+_NO_GAP = 0.01  # Of the largest step.
+_ROUGHER = 3.0  # Times the usual kink.
+_GENTLENESS = 4.0  # A bump's largest acceleration is 4 times its kink over its length.
+_TINY = 1e-12
 _ROUNDS = 4  # Corrections do not commute with the motion, so each round leaves a little over.
 
 
 def close_values(values: Floats, travel: ArrayLike = 0.0) -> Floats:
     """Close locations or scales, which are to end `travel` from where they start."""
-    values = values + np.multiply.outer(_ramp(len(values)), values[0] + travel - values[-1])
-    return values + np.multiply.outer(_swerve(len(values)), _kink(np.diff(values, axis=0)))
+    gap = values[0] + travel - values[-1]
+    values = values + np.multiply.outer(_ramp(len(values)), gap)
+    steps = np.diff(values, axis=0)
+    if _is_seamless(gap, steps):
+        return values
+    return values + np.multiply.outer(_swerve(steps), _kink(steps))
 
 
 def close_rotations(q: Floats) -> Floats:
     """Close rotations. Whole turns are kept, and so is the first pose."""
-    q = _turned(q, _ramp(len(q)), _step(q[-1], q[0]))
+    gap = _step(q[-1], q[0])
+    q = _turned(q, _ramp(len(q)), gap)
+    steps = _step(q[:-1], q[1:])
+    if _is_seamless(gap, steps):
+        return q
+    swerve = _swerve(steps)
     for _ in range(_ROUNDS):
-        q = _turned(q, _swerve(len(q)), rotation_kink(q))
+        q = _turned(q, swerve, rotation_kink(q))
     return q
 
 
@@ -39,13 +52,39 @@ def _kink(steps: Floats) -> Floats:
     return 1.5 * (steps[0] - steps[-1]) - 0.5 * (steps[1] - steps[-2])
 
 
+def _is_seamless(gap: Floats, steps: Floats) -> bool:
+    """Whether this is a cycle already, whose seam is about as smooth as its other frames.
+
+    A foot that strikes the ground on the first frame is meant to, and smoothing it bends the gait.
+    """
+    inside = np.diff(steps, 3, axis=0) / 2.0  # The kink at each of the other samples.
+    if not len(inside) or np.abs(gap).max() > _NO_GAP * np.abs(steps).max():
+        return False
+    return bool(np.linalg.norm(_kink(steps)) <= _ROUGHER * _usual(inside))
+
+
+def _usual(rows: Floats) -> float:
+    """The upper quartile of their sizes."""
+    sizes = np.sort(np.linalg.norm(rows.reshape(len(rows), -1), axis=1))
+    return float(sizes[3 * len(sizes) // 4])
+
+
 def _ramp(count: int) -> Floats:
     return EASINGS["SMOOTH"](np.linspace(0.0, 1.0, count))
 
 
-def _swerve(count: int) -> Floats:
-    """A bump on each side of the seam that moves neither end and takes away a kink of 1."""
-    t = np.minimum(np.arange(count) / max((count - 1) / 4, 2.0), 1.0)
+def _swerve(steps: Floats) -> Floats:
+    """A bump on each side of the seam that moves neither end and takes away a kink of 1.
+
+    A longer one is gentler, but strays further. So it is no longer than the motion's own
+    acceleration calls for, nor than keeps it small beside the motion.
+    """
+    steps = steps.reshape(len(steps), -1)
+    kink = max(float(np.linalg.norm(_kink(steps))), _TINY)
+    acceleration = max(_usual(np.diff(steps, axis=0)), _TINY)
+    extent = float(np.linalg.norm(np.ptp(np.cumsum(steps - steps.mean(axis=0), axis=0), axis=0)))
+    reach = min(len(steps) / 4.0, _GENTLENESS * kink / acceleration, extent / kink)
+    t = np.minimum(np.arange(len(steps) + 1) / max(reach, 2.0), 1.0)
     bump = t * (1.0 - t) ** 2
     both = bump + bump[::-1]
     return -both / _kink(np.diff(both))

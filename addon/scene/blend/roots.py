@@ -9,8 +9,8 @@ import numpy as np
 
 from ...core import transforms
 from ...core.arrays import Floats
-from ...core.blending.crossfade import Placement
-from ...core.rotation import quaternion
+from ...core.blending.crossfade import GROUND, Placement
+from ...core.rotation import modes, quaternion
 from ...core.steps import Steps
 from .. import channels, constraints
 from ..actions import Clip
@@ -19,6 +19,9 @@ from ..sampling import Place
 from .bones import PARTS
 from .takes import Take, play_alone
 
+ON_THE_SPOT = 0.15
+"""The share of a rig's size that it can move without going anywhere."""
+
 _BODY_NAME = re.compile(r"root|hip|pelvis|torso|cog|master|body", re.IGNORECASE)
 _ADOPTING = {"CHILD_OF", "ARMATURE"}
 _PLACING = {*_ADOPTING, "COPY_LOCATION", "COPY_TRANSFORMS"}
@@ -26,25 +29,34 @@ _STILL = 1e-5
 
 
 def find_root(takes: Sequence[Take], bone: str | None = None) -> Place | None:
-    """The bone asked for; else the object if it travels; else the highest bone that does."""
+    """The bone asked for; else the lowest trunk bone that travels; else the highest that moves."""
     obj = takes[0].obj
     if bone:
         return Place(obj, channels.pose_bone(obj, bone).name)
-    if _changes(takes, None, "location"):
-        return Place(obj)
     bones = channels.pose_bones(obj)
     family = _family_sizes(bones)
     # A hand or a foot control may move when the body does not, and is no root.
-    bodies = [
-        each.name
-        for each in bones
-        if not each.bone.use_connect
-        and (4 * family[each.name] > len(bones) or _BODY_NAME.search(each.name))
-    ]
-    for part in ("location", "rotation"):
-        if moving := [name for name in bodies if _changes(takes, name, part)]:
-            return Place(obj, max(moving, key=family.__getitem__))
-    return Place(obj) if _changes(takes, None, "rotation") else None
+    bodies = sorted(
+        (
+            each.name
+            for each in bones
+            if not each.bone.use_connect
+            and (4 * family[each.name] > len(bones) or _BODY_NAME.search(each.name))
+        ),
+        key=lambda name: -family[name],
+    )
+    shifting = [name for name in (None, *bodies) if _changes(takes, name, "location")]
+    if not shifting:
+        turning = [name for name in (*bodies, None) if _changes(takes, name, "rotation")]
+        return Place(obj, turning[0] or "") if turning else None
+    # Clips from different sources may travel by the object, by a root bone or by the hips.
+    root, stride = shifting[0], ON_THE_SPOT * size_of(takes[0])
+    for name in filter(None, shifting[1:]):
+        above = [each.name for each in channels.pose_bone(obj, name).parent_recursive]
+        is_trunk = 4 * family[name] > len(bones)
+        if root in (None, *above) and is_trunk and _reach(takes, name) > stride:
+            root = name
+    return Place(obj, root or "")
 
 
 def find_movers(takes: Sequence[Take], root: Place) -> list[str | None]:
@@ -52,7 +64,7 @@ def find_movers(takes: Sequence[Take], root: Place) -> list[str | None]:
 
     Still bones above the root are passed over where that is safe, so that they stay still.
     """
-    if not root.bone:
+    if not root.bone or any(_changes(takes, None, part) for part in PARTS):
         return [None]
     bones = channels.pose_bones(root.obj)
     acting = {
@@ -116,11 +128,16 @@ def space_of(take: Take, bone: str | None) -> Space:
     if bone is None:
         parent = np.eye(4)
         if obj.parent is not None:
-            parent = to_world @ np.linalg.pinv(
-                transforms.compose(*(take.track(None, part)[0] for part in PARTS))
+            location, rotation, scale = (take.track(None, part)[0] for part in PARTS)
+            basis = transforms.compose(
+                location + obj.delta_location[:],
+                quaternion.multiply(_delta_rotation(obj), rotation),
+                scale * obj.delta_scale[:],
             )
+            parent = to_world @ np.linalg.pinv(basis)
         origin = transforms.apply(parent, np.array(obj.delta_location))
-        return Space(origin, parent[:3, :3], _orientation(parent))
+        rotation = quaternion.multiply(_orientation(parent), _delta_rotation(obj))
+        return Space(origin, parent[:3, :3], rotation)
     rig = read_rig(obj, [bone])
     location, rotation, scale = (
         np.tile([take.track(name, part)[0] for name in rig.names], (4, 1, 1)) for part in PARTS
@@ -130,6 +147,20 @@ def space_of(take: Take, bone: str | None) -> Space:
     world = to_world @ rig.forward(location, rotation, scale)[:, -1]
     origin = world[0, :3, 3]
     return Space(origin, (world[1:, :3, 3] - origin).T, _orientation(world[0]))
+
+
+def _delta_rotation(obj: Any) -> Floats:
+    if obj.rotation_mode == "AXIS_ANGLE":
+        return quaternion.IDENTITY
+    values = getattr(obj, f"delta_{channels.rotation_property(obj.rotation_mode)}")
+    return modes.to_quaternion(np.array(values), obj.rotation_mode)
+
+
+def _reach(takes: Sequence[Take], bone: str) -> float:
+    """How far a bone's own location takes it along the ground, within the takes or between them."""
+    locations = np.concatenate([take.track(bone, "location") for take in takes])
+    moves = locations @ space_of(takes[0], bone).axes.T
+    return float(np.linalg.norm(np.ptp(moves * GROUND, axis=0)))
 
 
 def _orientation(matrices: Floats) -> Floats:

@@ -40,6 +40,8 @@ class Take:
     """The object's matrix on the first frame."""
     tracks: dict[TrackKey, Floats] = field(default_factory=dict)
     settings: dict[CurveKey, Setting] = field(default_factory=dict)
+    unplayed: set[str] = field(default_factory=set)
+    """The owners whose rotation is keyed only in a mode that they are not in."""
 
     def track(self, bone: str | None, part: str) -> Floats:
         """A track; if it is not keyed, the value that its owner has now."""
@@ -123,6 +125,10 @@ def read_take(obj: bpy.types.Object, clip: Clip, times: Floats) -> Take:
                 take.tracks[bone, part] = (
                     modes.to_quaternion(values, owner.rotation_mode) if is_turn else values
                 )
+        if (bone, "rotation") not in take.tracks and any(
+            channels.data_path(owner, prop) in paths for prop in channels.ROTATION_PROPERTIES
+        ):
+            take.unplayed.add(owner.name)
     if not take.tracks:
         raise PosewrightError(
             f"'{clip.name}' moves no part of '{obj.name}'. Choose an action made for it."
