@@ -135,6 +135,19 @@ def test_units_do_not_matter(method, size):
     np.testing.assert_allclose(result.z * units / size, solve_lcp(M, q).z, atol=1e-8)
 
 
+@pytest.mark.parametrize("method", ALL)
+@pytest.mark.parametrize("spread", [4, 6])
+def test_a_row_of_small_numbers_is_solved_too(method, spread):
+    rng = np.random.default_rng(12)
+    units = np.logspace(-spread, spread, 5)
+    M, q = definite(rng, 40, 5) * units * units[:, None], rng.normal(size=(40, 5))
+    result = solve_lcp(M, q, method)
+    terms = np.einsum("bij,bj->bi", np.abs(M), result.z) + np.abs(q)
+    assert (result.w / terms).min() > -1e-2
+    assert result.solved.all()
+    assert not solve_lcp([[1, 0], [0, 0]], [-1e6, -1e-5], method).solved
+
+
 @pytest.mark.parametrize(
     ("M", "q", "options", "status"),
     [
@@ -187,7 +200,7 @@ def test_batch_axes_broadcast_and_may_be_empty(method):
     result = solve_lcp(2 * np.eye(4), q, method)
     np.testing.assert_allclose(result.z, np.maximum(-q / 2, 0), atol=1e-9)
     assert result.solved.shape == result.residual.shape == (2, 3)
-    assert solve_lcp(np.zeros((0, 0)), [], method).solved
+    assert solve_lcp([], [], method).solved
     assert solve_lcp(np.eye(4), np.zeros((0, 4)), method).z.shape == (0, 4)
 
 

@@ -24,8 +24,8 @@ def pgs(
         sweeps += count
         with np.errstate(over="ignore", invalid="ignore"):
             z = sweep(problem, attempt.z[live], count, relaxation)
-            residual = problem.residual(z)
-        solved, diverged = residual <= tolerance, ~(residual < _DIVERGED)
+            solved = problem.is_solved_by(z, tolerance)
+        diverged = ~(np.abs(z).max(axis=1) < _DIVERGED)
         attempt.z[live[~diverged]] = z[~diverged]
         attempt.iterations[live] = sweeps
         attempt.status[live[solved]] = Status.SOLVED

@@ -69,17 +69,16 @@ class Problem:
         """Zero exactly at a solution. For a standard problem it is min(z, w)."""
         return np.minimum(np.maximum(w, z - self.upper), z - self.lower)
 
-    def residual(self, z: Floats) -> Floats:
-        return np.abs(self.violation(z, self.w(z))).max(axis=1, initial=0.0)
-
     def is_solved_by(self, z: Floats, tolerance: float) -> Bools:
         """Whether the residual of a normalized problem is within `tolerance`."""
-        rounding = np.zeros(len(z))
-        large = np.abs(z).max(axis=1) > 1e3
-        rounding[large] = 4e-15 * apply(np.abs(self.M[large]), np.abs(z[large])).max(axis=1)
+        terms = apply(np.abs(self.M), np.abs(z))
+        rounding = 4e-15 * terms.max(axis=1, keepdims=True)
         # A large z earns some allowance. With a vast one, a small residual is mere chance.
-        allowed = np.clip(rounding, tolerance, 100 * tolerance)
-        return (self.residual(z) <= allowed) & (rounding < 1e-3)
+        overall = np.clip(rounding, tolerance, 100 * tolerance)
+        # A row of small numbers must not hide behind the others.
+        own = np.maximum(100 * tolerance * (terms + np.abs(self.q)), 1e-5 * overall)
+        met = np.abs(self.violation(z, self.w(z))) <= np.minimum(overall, own)
+        return (met & (rounding < 1e-3)).all(axis=1)
 
     def refined(self, z: Floats) -> Floats:
         """`z` made exact, supposing that it shows which variables end on their bounds."""
@@ -110,7 +109,10 @@ class Problem:
         """
         pivots = np.abs(diagonal(self.M))
         row_size = np.abs(self.M) @ np.ones(self.q.shape[1])
-        root = _power_of_two(np.sqrt(np.where(pivots > 1e-10 * row_size, pivots, row_size)))
+        # A tiny pivot is only a small unit if its row is as small as a definite matrix has it.
+        in_proportion = row_size <= np.sqrt(pivots) * np.sqrt(pivots).sum(axis=1, keepdims=True)
+        counts = pivots > np.where(in_proportion, 1e-14, 1e-10) * row_size
+        root = _power_of_two(np.sqrt(np.where(counts, pivots, row_size)))
         M = self.M / root[:, :, None]
         M /= root[:, None, :]
         even = Problem(M, self.q / root, self.lower * root, self.upper * root)

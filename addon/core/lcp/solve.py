@@ -164,6 +164,8 @@ def _checked(
 ) -> tuple[Problem, Floats, tuple[int, ...]]:
     """The problem and the start with one batch axis, and the shape of the caller's z."""
     M = finite_array("M", M)
+    if M.shape == (0,):  # An empty list of rows.
+        M = M.reshape(0, 0)
     if M.ndim < 2 or M.shape[-1] != M.shape[-2]:
         raise ValueError(f"M must have shape (..., n, n), not {M.shape}")
     n = M.shape[-1]
