@@ -88,12 +88,12 @@ _WAYS_IN: dict[str, Any] = {
 }
 
 JOBS = [
-    Job("Follow Through", scene=_scene, core=_core, size=24, **_WAYS_IN),
+    Job("Follow Through", scene=_scene, core=_core, size=12, **_WAYS_IN),
     Job(
         "Follow Through",
-        scene=lambda bones, rng: _scene(24, rng, bones // _LINKS),
-        core=lambda bones, rng: _core(24, rng, bones // _LINKS),
-        size=40,
+        scene=lambda bones, rng: _scene(12, rng, bones // _LINKS),
+        core=lambda bones, rng: _core(12, rng, bones // _LINKS),
+        size=8,
         unit="bones",
         **_WAYS_IN,
     ),
