@@ -2,20 +2,20 @@
 
 import dataclasses
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..core import ik
+from ..core.arrays import Floats
+from ..core.blending.easing import EASINGS
 from ..core.contact import chains as dynamics
 from ..core.rotation import quaternion
-from ..core.rotation.slerp import slerp
 from ..core.steps import Steps, span
 from ..errors import PosewrightError
 from ..scene import actions, baking, colliders, loose_chains, posing, sampling, settings, timing
-from ..scene.chains import Chains
 from ..scene.rig import require_armature
 from ..scene.settings.follow_through import PRESETS, RANGES
 from ..scene.solving import ClipSolver
@@ -27,6 +27,9 @@ __all__ = ["FollowThroughReport", "follow_through", "settle"]
 _LABEL = "Follow Through"
 _GRAVITY = 9.81  # metres a second squared
 _SIDES = {"FAST": 0, "EXACT": 4, "EXACT8": 8}
+_LOOPS = {"AUTO": None, "ON": True, "OFF": False}
+_SHORTEST_CUT = 0.5  # metres
+_EASING = 1 / 3  # seconds, and at most this share of the range
 _OPEN_SEAM = np.radians(1.0)
 
 
@@ -54,6 +57,7 @@ def follow_through(
 
     A setting that is not given comes from `preset` (tail, rope, strap or antenna), or else from
     the rig's panel. The chains meet the rig's colliders, and a floor at the world Z `floor`.
+    Unless `loop` says otherwise, an animation that is a cycle gives a cycle.
     """
     chosen = _Settings.of(
         rig,
@@ -70,36 +74,38 @@ def follow_through(
         metre=metre,
     )
     plan, notes = loose_chains.plan_loose_chains(rig, bones)
-    whole = timing.animation_range(rig, [*_parents(rig), *colliders.collider_objects(rig)])
+    whole = loose_chains.whole_range(rig)
     times = timing.frames_of(rig, frames or whole)
     motion = yield from span(sampling.sample_motion(plan.rig, times, plan.ignored), 0.0, 0.1)
     shapes = yield from span(colliders.sample_colliders(rig, times, floor), 0.1, 0.15)
 
     chains, drive = loose_chains.place_loose_chains(plan, motion, shapes, chosen.radius)
-    material = chosen.material(chains)
-    simulation = dynamics.simulate(drive, material, pre_roll=chosen.pre_roll, loop=chosen.loop)
+    metre = chosen.metre or loose_chains.guess_metre(chains)
+    material, loop = chosen.material(metre), chosen.loop
+    if loop is None:
+        loop = (int(times[0]), int(times[-1])) == whole and (
+            loose_chains.is_marked_cyclic(rig, times) or drive.is_cycle()
+        )
+    simulation = dynamics.simulate(
+        drive,
+        material,
+        pre_roll=chosen.pre_roll,
+        loop=loop,
+        influence=chosen.influence * (1.0 if loop else _eased(times, whole, drive.frame_rate)),
+        shortest_cut=_SHORTEST_CUT * metre,
+    )
     simulated = yield from span(simulation, 0.15, 0.9)
-    changes = chains.changes(ik.Pose(slerp(drive.keyed, simulated.rotations, chosen.influence)))
+    changes = chains.changes(ik.Pose(simulated.rotations))
 
     player = ClipSolver(motion, plan.ignored)
     yield from span(player.apply(changes), 0.9, 1.0)
     _, played = loose_chains.place_loose_chains(plan, player.motion, shapes, chosen.radius)
     report = measure_chains(times, drive, played, material, simulated)
-    report.notes[:0] = notes
-    if chosen.loop and quaternion.angle_between(*drive.keyed[[0, -1]]).max() > _OPEN_SEAM:
-        report.notes.append(
-            f"The chains are keyed differently on frames {times[0]:g} and {times[-1]:g}, so the "
-            "loop does not close. End the range on the frame that repeats the first."
-        )
-    if loose_chains.were_simulated(rig, changes.bones, _LABEL):
-        report.notes.append(
-            "These bones already had follow-through, and this adds to it. To replace it, undo or "
-            "assign the original action first."
-        )
+    report.notes = [*notes, *report.notes, *_remarks(rig, times, drive, loop)]
     clip = baking.bake(rig, times, changes, _LABEL, overwrite=overwrite, whole=whole)
-    if chosen.loop:
+    if loop:
         loose_chains.cycle_with_the_rest(clip, changes.bones, times)
-    report.action = clip.action.name
+    report.action, report.loop = clip.action.name, loop
     return report
 
 
@@ -134,7 +140,7 @@ def settle(
     motion = sampling.current_motion(plan.rig, plan.ignored)
     shapes = colliders.current_colliders(rig, floor)
     chains, drive = loose_chains.place_loose_chains(plan, motion, shapes, chosen.radius)
-    material = chosen.material(chains)
+    material = chosen.material(chosen.metre or loose_chains.guess_metre(chains))
     simulated = yield from dynamics.settle(drive, material)
     before = posing.read_channels(rig)
     posing.write_pose(rig, chains.changes(ik.Pose(simulated.rotations)))
@@ -158,7 +164,7 @@ class _Settings:
     friction: float
     influence: float
     pre_roll: float
-    loop: bool
+    loop: bool | None
     quality: str
     metre: float | None
 
@@ -174,6 +180,7 @@ class _Settings:
             else None
             for field in dataclasses.fields(cls)
         }
+        values["loop"] = _LOOPS[stored.loop]
         if preset is not None:
             values |= PRESETS[_one_of("preset", str(preset).lower(), PRESETS)]
         for name, value in given.items():
@@ -182,14 +189,36 @@ class _Settings:
         values["quality"] = _one_of("quality", str(values["quality"]).upper(), _SIDES)
         return cls(**values)
 
-    def material(self, chains: Chains) -> dynamics.Material:
-        metre = self.metre or loose_chains.guess_metre(chains)
+    def material(self, metre: float) -> dynamics.Material:
         return dynamics.Material(
             stiffness=self.stiffness,
             damping=self.damping,
             gravity=(0.0, 0.0, -_GRAVITY * self.gravity * metre),
             friction=self.friction,
             sides=_SIDES[self.quality],
+        )
+
+
+def _eased(frames: Floats, whole: timing.FrameRange, frame_rate: float) -> Floats:
+    """Weights that fall to 0 towards each end of `frames` beyond which the animation goes on."""
+    before = frames[0] - 1 if frames[0] > whole[0] else -np.inf
+    after = frames[-1] + 1 if frames[-1] < whole[1] else np.inf
+    ramp = _EASING * min(frame_rate, len(frames))
+    return EASINGS["SMOOTH"](np.minimum(np.minimum(frames - before, after - frames) / ramp, 1.0))
+
+
+def _remarks(
+    rig: bpy.types.Object, frames: Floats, drive: dynamics.Drive, loop: bool
+) -> Iterator[str]:
+    if loop and quaternion.angle_between(*drive.keyed[[0, -1]]).max() > _OPEN_SEAM:
+        yield (
+            f"The chains are keyed differently on frames {frames[0]:g} and {frames[-1]:g}, so the "
+            "loop does not close. End the range on the frame that repeats the first."
+        )
+    if loose_chains.were_simulated(rig, drive.skeleton.names, _LABEL):
+        yield (
+            "These bones already had follow-through, and this adds to it. To replace it, undo or "
+            "assign the original action first."
         )
 
 
@@ -204,7 +233,3 @@ def _one_of(name: str, value: str, known: dict[str, Any]) -> str:
     if value not in known:
         raise PosewrightError(f"There is no {name} '{value}'. Choose from {', '.join(known)}.")
     return value
-
-
-def _parents(obj: bpy.types.Object) -> list[bpy.types.Object]:
-    return [obj.parent, *_parents(obj.parent)] if obj.parent else []

@@ -48,13 +48,15 @@ class FollowThroughReport(Report):
     """Those that the chosen solver left unfinished and another finished."""
     action: str | None = None
     """The action that holds the keys. Settling writes none."""
+    loop: bool = False
 
     def summary(self) -> str:
         bones = counted(sum(len(chain.bones) for chain in self.chains), "bone")
         what = f"{bones} in {counted(len(self.chains), 'chain')}"
         if self.action is None:
             return f"Settled {what}"
-        return f"Keyed {what} on frames {self.frames[0]:g} to {self.frames[1]:g}"
+        frames = f"frames {self.frames[0]:g} to {self.frames[1]:g}"
+        return f"Keyed {what} on {frames}" + ", as a loop" * self.loop
 
     def details(self) -> list[str]:
         lines = [str(chain) for chain in sorted(self.chains, key=lambda chain: -chain.depth)]
@@ -83,8 +85,10 @@ def measure_chains(
                 contact_frames=int((own.min(axis=1) < _TOUCHING * size).sum()),
             )
         )
-        if results[-1].depth > _SUNK * size:
-            row, link = np.unravel_index(own.argmin(), own.shape)
+        row, link = np.unravel_index(own.argmin(), own.shape)
+        # Nothing lifts the root, so a rope that is held on the floor has its radius in it there.
+        excused = np.asarray(drive.radii)[joints[0]] if link == 0 else 0.0
+        if results[-1].depth > max(excused, 0.0) + _SUNK * size:
             notes.append(
                 f"'{results[-1].bones[link]}' is {results[-1].depth:.3g} inside a collider on "
                 f"frame {frames[row]:g}. Check that the chain starts outside, and that its radius, "

@@ -22,7 +22,9 @@ from .unskewing import Warp
 
 _FIGURE_METRES = 1.6
 _DEFAULT_RADIUS = 0.02  # of the chain's length
-_NEARBY = 0.3  # of a bone's length
+_ASTRAY = np.radians(30.0)
+_OUT_OF_PROPORTION = 8.0
+_SAME_PLACE = 1e-3  # of a bone's length
 
 
 def plan_loose_chains(
@@ -49,6 +51,12 @@ def _obstacle(lineage: Lineage, name: str) -> str | None:
     return lineage.obstacle(name)
 
 
+def whole_range(obj: bpy.types.Object) -> timing.FrameRange:
+    """The frames over which the rig, a collider or what carries either is animated."""
+    lineage, moved = Lineage(obj), [obj, *colliders.collider_objects(obj)]
+    return timing.animation_range(obj, [carrier for o in moved for carrier in lineage.objects(o)])
+
+
 def place_loose_chains(
     plan: ChainPlan, motion: Motion, shapes: tuple[Collider, ...], radius: float | None
 ) -> tuple[Chains, Drive]:
@@ -59,7 +67,8 @@ def place_loose_chains(
     if all(bone.inherit_scale == "FULL" for bone in bones) and (warp := Warp.of(chains)):
         chains = Chains(plan.skeleton, motion, warp.matrices)
         stretches = np.linalg.inv(warp.matrices[..., :3, :3])
-    local = np.array([bone.matrix_local.inverted() @ _end(bone, names) for bone in bones])
+    ends = zip(bones, _ends(bones), strict=True)
+    local = np.array([bone.matrix_local.inverted() @ end for bone, end in ends])
     spans = apply(chains.matrices[..., :3, :3], local)
     drive = Drive(
         chains.skeleton,
@@ -84,30 +93,37 @@ def _radii(obj: bpy.types.Object, drive: Drive, radius: float | None) -> Floats:
     return radii
 
 
-def _end(bone: Any, chosen: Collection[str]) -> Any:
-    """Where a bone really ends, at rest. Importers make tails up."""
-    children = [child for child in bone.children if child.name in chosen] or bone.children
-    if len(children) == 1:
-        apart = (children[0].head_local - bone.head_local).length > _NEARBY * bone.length
-        if apart or children[0].name in chosen:
-            return children[0].head_local
-    parent = bone.parent
-    if not children and parent and parent.name in chosen and len(parent.children) == 1:
-        onward = bone.head_local - parent.head_local
-        if 0 < _NEARBY * onward.length < (parent.tail_local - bone.head_local).length:
-            return bone.head_local + onward
-    return bone.tail_local
+def _ends(bones: Sequence[Any]) -> list[Any]:
+    """Where each bone ends, at rest: at its tail, unless an importer has made the tails up."""
+    chosen = {bone.name for bone in bones}
+    onward = {}
+    for bone in bones:
+        children = [child for child in bone.children if child.name in chosen] or bone.children
+        if len(children) == 1:
+            onward[bone] = children[0].head_local - bone.head_local
+    misses = [
+        _misses(bone, way) for bone, way in onward.items() if way.length > _SAME_PLACE * bone.length
+    ]
+    if 2 * sum(misses) <= len(misses):
+        return [bone.tail_local for bone in bones]
+    # Each bone runs to the next joint, and the last carries straight on.
+    onward |= {b: onward[b.parent] for b in bones if not b.children and b.parent in onward}
+    return [bone.head_local + onward[bone] if bone in onward else bone.tail_local for bone in bones]
+
+
+def _misses(bone: Any, to_next_joint: Any) -> bool:
+    """Whether the tail has nothing to do with where the next joint is."""
+    shorter, longer = sorted((bone.length, to_next_joint.length))
+    astray = to_next_joint.angle(bone.tail_local - bone.head_local, 0.0) > _ASTRAY
+    return bool(astray or longer > _OUT_OF_PROPORTION * shorter)
 
 
 def guess_metre(chains: Chains) -> float:
     """The scene units in a metre, taking the rig to be as large as a person."""
     obj = chains.motion.rig.obj
-    bones = [bone.bone for bone in channels.pose_bones(obj)]
-    points = [bone.head_local for bone in bones if bone.use_deform]
-    names = set(chains.skeleton.names)
-    points += [
-        p for bone in bones if bone.name in names for p in (bone.head_local, _end(bone, names))
-    ]
+    loose = [channels.pose_bone(obj, name).bone for name in chains.skeleton.names]
+    body = [bone.bone for bone in channels.pose_bones(obj) if bone.bone.use_deform]
+    points = [bone.head_local for bone in body + loose] + _ends(loose)
     scale = np.median(transforms.sizes(chains.matrices[..., :3, :3]))
     return float(np.ptp(np.array(points), axis=0).max() * scale / _FIGURE_METRES)
 
@@ -126,12 +142,26 @@ def were_simulated(obj: bpy.types.Object, bones: Collection[str], label: str) ->
     )
 
 
+def is_marked_cyclic(obj: bpy.types.Object, frames: Floats) -> bool:
+    """Whether the animator has said that the active action repeats these `frames`."""
+    clip = actions.active_clip(obj)
+    keys = clip.key_range() if clip else None
+    if not (clip and keys and np.allclose(keys, timing.to_action_time(obj, frames[[0, -1]]))):
+        return False
+    moving = [curve for curve in clip.curves() if len(curve.keyframe_points) > 1]
+    return bool(clip.action.use_cyclic or (moving and all(map(_repeats, moving))))
+
+
 def cycle_with_the_rest(clip: actions.Clip, bones: Collection[str], frames: Floats) -> None:
     """In an action whose other curves repeat, repeat the loop that was keyed on `frames`."""
-    if any(m.type == "CYCLES" for curve in clip.curves() for m in curves.active_modifiers(curve)):
+    if any(map(_repeats, clip.curves())):
         for curve in _rotation_curves(clip, bones):
             if not curve.modifiers and np.allclose(curve.range()[:], frames[[0, -1]]):
                 curve.modifiers.new("CYCLES")
+
+
+def _repeats(curve: bpy.types.FCurve) -> bool:
+    return any(modifier.type == "CYCLES" for modifier in curves.active_modifiers(curve))
 
 
 def _rotation_curves(clip: actions.Clip, bones: Collection[str]) -> Iterator[bpy.types.FCurve]:

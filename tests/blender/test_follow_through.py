@@ -31,7 +31,8 @@ def tips(rig, frames, bones=TAIL):
 
 
 def rope(rig, bones="tail*", **options):
-    return api.follow_through(rig, bones, **{"preset": "rope", "pre_roll": 0.5, **options})
+    options = {"preset": "rope", "pre_roll": 0.5, "loop": False, **options}
+    return api.follow_through(rig, bones, **options)
 
 
 def test_a_tail_drags_on_the_floor_and_only_its_rotations_are_keyed():
@@ -64,7 +65,7 @@ def test_the_defaults_look_the_same_at_any_scale_and_in_any_rotation_mode(scale,
     for name in TAIL:
         scaled.pose.bones[name].rotation_mode = mode
     for rig in (plain, scaled):
-        api.follow_through(rig, TAIL, floor=0.0, pre_roll=0.2)
+        api.follow_through(rig, TAIL, floor=0.0, pre_roll=0.2, loop=False)
     frames = range(1, 14, 3)
     np.testing.assert_allclose(tips(scaled, frames) / scale, tips(plain, frames), atol=1e-3)
 
@@ -86,8 +87,8 @@ def test_an_unevenly_scaled_rig_stays_above_the_floor():
 def test_influence_scales_the_departure_from_the_keys():
     turns = []
     for influence in (0.0, 0.5, 1.0):
-        rig = creature()
-        rope(rig, "tail0", influence=influence, pre_roll=0.2, frames=(1, 2))
+        rig = creature(frames=3)
+        rope(rig, "tail0", influence=influence, pre_roll=0.2)
         turns.append(rigs.degrees_between(rigs.play(rig, [2], ["tail0"]), np.eye(4)).item())
     assert turns == pytest.approx([0, turns[2] / 2, turns[2]], abs=0.01)
     assert turns[2] > 10
@@ -95,13 +96,14 @@ def test_influence_scales_the_departure_from_the_keys():
 
 @pytest.mark.parametrize("quality", ["fast", "exact8"])
 @pytest.mark.parametrize("tail", [(0, 0.2, 0), (0, 0, -0.2)])
-def test_a_bone_driven_at_a_thin_wall_stays_on_its_side_and_keeps_its_length(tail, quality):
+@pytest.mark.parametrize("metre", [None, 2.0], ids=["cut", "swung"])
+def test_a_bone_driven_at_a_thin_wall_stays_on_its_side_and_keeps_its_length(tail, quality, metre):
     rig = rigs.chain([(0, 0, 0), tail])
     rigs.key(rig, "location", {1: (0, -0.5, 0), 2: (0, -0.5, 0), 3: (0, 0, 0), 8: (0, 0, 0)})
     wall = rigs.empty((0, 0.055, 0))
     wall.scale = (2, 0.005, 2)
     api.add_collider(rig, wall, "BOX")
-    api.follow_through(rig, "bone0", quality=quality, pre_roll=0.1)
+    api.follow_through(rig, "bone0", quality=quality, pre_roll=0.1, metre=metre)
     played = rigs.play(rig, range(1, 9))[:, 0]
     assert (played[:, 1, 3] + 0.2 * played[:, 1, 1]).max() < 0.05
     np.testing.assert_allclose(np.linalg.norm(played[:, :3, 1], axis=1), 1, atol=1e-6)
@@ -111,7 +113,7 @@ def test_a_loop_with_contact_across_its_seam_ends_as_it_starts():
     rig = creature(frames=25)
     for curve in rigs.curves(rig):
         curve.modifiers.new("CYCLES")
-    report = rope(rig, floor=0.0, loop=True)
+    report = rope(rig, floor=0.0, loop=None)
     played = rigs.play(rig, range(1, 26), TAIL)
     assert report.chains[0].contact_frames == 25
     assert rigs.degrees_between(played[0], played[-1]).max() < 0.01
@@ -119,6 +121,77 @@ def test_a_loop_with_contact_across_its_seam_ends_as_it_starts():
     changes = np.abs(speeds - np.roll(speeds, 1))
     assert changes[0] <= changes[1:].max()
     assert rigs.degrees_between(rigs.play(rig, range(25, 50), TAIL), played).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("sways", "marked", "loops"),
+    [
+        ({1: 0, 5: 0.1, 9: 0}, False, True),
+        ({1: 0, 5: 0.1, 9: 0.01}, False, False),
+        ({1: 0, 3: 0, 6: 0.1, 9: 0}, False, False),
+        ({1: 0, 4: 0.1, 7: 0, 9: 0}, False, False),
+        ({1: 0, 3: 0, 6: 0.1, 9: 0}, True, True),
+    ],
+)
+def test_a_cycle_closes_unasked_and_a_single_move_does_not(sways, marked, loops):
+    rig = rigs.chain([(0, 0, 1), (0, 0.2, 1)])
+    rigs.key(rig, "location", {frame: (x, 0, 0) for frame, x in sways.items()})
+    rig.animation_data.action.use_cyclic = marked
+    report = api.follow_through(rig, "bone0", damping=1.0, stiffness=0.6, pre_roll=0.1)
+    assert report.loop is loops
+    assert (rigs.degrees_between(*rigs.play(rig, [1, 9])).max() < 0.01) == loops
+
+
+def test_part_of_an_animation_is_eased_in_and_out_above_the_floor():
+    rig, frames = creature(frames=41), range(1, 42)
+    before = rigs.play(rig, frames, TAIL)
+    rope(rig, floor=0.0, frames=(9, 32), loop=None)
+    played = rigs.play(rig, frames, TAIL)
+    bends = rigs.degrees_between(played, before).max(axis=1)
+    assert max(bends[:8].max(), bends[32:].max()) < 1e-3
+    assert bends[[8, 31]].max() < 0.06 * bends.max()
+    assert np.abs(np.diff(bends)).max() < 0.25 * bends.max()
+    lowest = tips(rig, frames)[..., 2].min(axis=1)
+    assert lowest[16:24] == pytest.approx(0.016, abs=1e-3)
+    assert lowest.min() > 0.015
+
+
+@pytest.mark.parametrize(
+    ("second", "chosen"),
+    [
+        (((0, 0.25, 0), (0, 0.9, -0.1)), ["a", "b"]),
+        (((0, 0.25, 0), (0.2, 0.25, 0)), ["a"]),
+        (((0, 0, 0), (0.3, 0, 0)), ["a", "b"]),
+        (((0, 0.9, 0.1), (0, 2, -0.2)), ["a", "b"]),
+    ],
+)
+def test_bones_that_overlap_or_leave_gaps_rest_their_own_tails_on_the_floor(second, chosen):
+    rig = rigs.armature([("a", (0, 0, 0), (0, 0.6, 0), None), ("b", *second, "a")])
+    rig.location.z = 0.1
+    api.settle(rig, chosen, floor=0.0, radius=0.0)
+    assert min(rigs.tail(rig, name)[2] for name in chosen) == pytest.approx(0, abs=1e-3)
+
+
+def test_a_rope_that_is_held_on_the_floor_is_not_said_to_be_inside_it():
+    assert not api.settle(rigs.chain([(0, 0, 0), (0, 1, 0)]), "bone0", floor=0.0).notes
+
+
+@pytest.mark.parametrize(("links", "leap", "is_cut"), [(4, 2.0, True), (1, 0.45, False)])
+def test_a_leap_is_a_cut_if_it_is_long_for_the_chain_and_for_the_figure(links, leap, is_cut):
+    rig = creature()
+    rigs.key(rig, "location", {1: (0, 0, 0), 7: (leap, 0, 0)}, "CONSTANT")
+    report = api.follow_through(rig, TAIL[:links], metre=1.0, pre_roll=0.1)
+    assert any("jumps on frame 7" in note for note in report.notes) == is_cut
+    assert (rigs.degrees_between(*rigs.play(rig, [6, 7], TAIL)).max() < 10) == is_cut
+
+
+def test_the_range_is_that_of_whatever_carries_the_rig():
+    rig, hand = rigs.chain([(0, 0, 0), (0, 0, -1)]), rigs.empty()
+    rigs.key(hand, "location", {3: (0, 0, 0), 8: (0.5, 0, 0)})
+    rig.constraints.new("COPY_LOCATION").target = hand
+    report = api.follow_through(rig, "bone0")
+    assert report.frames == (3, 8)
+    assert report.chains[0].moved > 0.1
 
 
 def test_a_second_run_on_the_same_bones_says_that_it_adds_to_the_first():
@@ -208,6 +281,7 @@ def test_the_operators_use_the_panel_settings(addon):
     api.set_floor(rig, 0.0)
     bpy.ops.posewright.follow_through_preset(preset="ROPE")
     assert rig.posewright.follow_through.stiffness == 0
+    rig.posewright.follow_through.loop = "OFF"
     assert bpy.ops.posewright.follow_through() == {"FINISHED"}
     assert tips(rig, [7])[0, -1, 2] == pytest.approx(0.016, abs=1e-3)
     api.set_floor(rig, None)
@@ -220,6 +294,7 @@ def test_the_command_bakes_a_file(tmp_path):
     source, output = tmp_path / "in.blend", tmp_path / "out.blend"
     bpy.ops.wm.save_as_mainfile(filepath=str(source))
     options = ("--bones", "tail*", "--floor", "0", "--preset", "rope", "--radius", "0.05")
+    options += ("--no-loop",)
     run_command("follow-through", source, "-o", output, *options)
     rig = api.open_file(output).rig
     assert tips(rig, [7])[0, -1, 2] == pytest.approx(0.05, abs=1e-3)

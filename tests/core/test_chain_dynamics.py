@@ -153,6 +153,7 @@ def test_a_chain_driven_at_a_thin_wall_stays_on_its_side(links, direction, trave
     placed = play(
         carried(chain(links, 0.2, direction), path, colliders=(wall,)),
         Material(stiffness=stiffness),
+        shortest_cut=1.0,
     )
     assert placed.tails[..., 1].max() < 0.05 + 2e-4
 
@@ -195,6 +196,14 @@ def test_a_teleport_takes_the_chain_along_undisturbed(path):
     result = finish(simulate(drive, Material(stiffness=0.4), pre_roll=2.0))
     assert quaternion.angle_between(result.rotations, result.rotations[0]).max() < 0.01
     np.testing.assert_array_equal(result.cuts[1:], np.diff(path) != 0)
+
+
+def test_part_influence_does_not_cut_through_a_collider_that_both_poses_avoid():
+    ball = Sphere(np.array([0.02, 0.7, -0.7]), np.array(0.1))
+    aside = np.array([[-2.0, 0, 0]] * 47 + [[0, 0, 0]])
+    drive = still(chain(1), 48, colliders=(replace(ball, center=ball.center + aside),))
+    tip = play(drive, Material(damping=1.0), influence=0.5).tails[-1, 0]
+    assert 0.0999 < np.linalg.norm(np.cross(tip, ball.center)) < 0.11
 
 
 def test_steady_travel_however_fast_bends_nothing():

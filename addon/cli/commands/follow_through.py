@@ -32,7 +32,9 @@ def _add_arguments(parser: ArgumentParser) -> None:
     for name, (metavar, text) in _NUMBERS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=float, metavar=metavar, help=text)
     parser.add_argument(
-        "--loop", action=BooleanOptionalAction, help="the last frame repeats the first"
+        "--loop",
+        action=BooleanOptionalAction,
+        help="the last frame repeats the first (default: if the animation is a cycle)",
     )
     parser.add_argument(
         "--quality",

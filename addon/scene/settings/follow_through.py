@@ -23,6 +23,12 @@ RANGES = {
     "metre": (1e-6, 1e6),
 }
 
+LOOPS = (
+    ("AUTO", "Auto", "Loop if the animation is marked as cyclic, or moves on into its first pose"),
+    ("ON", "On", "The last frame repeats the first, and so must the chains"),
+    ("OFF", "Off", "The chains start from rest, and end wherever the animation leaves them"),
+)
+
 QUALITIES = (
     ("FAST", "Fast", "Box friction, refined from the step before"),
     ("EXACT", "Exact, 4 Sides", "A friction pyramid of 4 sides, solved exactly"),
@@ -89,7 +95,7 @@ class PosewrightFollowThrough(bpy.types.PropertyGroup):
         subtype="TIME_ABSOLUTE",
         soft_max=5.0,
     )
-    loop: _switch("Loop", "The last frame repeats the first, and so must the chains")
+    loop: EnumProperty(name="Loop", items=LOOPS, options=set(), override=OVERRIDABLE)
     use_radius: _switch(
         "Set Radius",
         "Give the chains this radius. Otherwise bones keep theirs from the Colliders panel, and "

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ... import ik
-from ...arrays import Bools, Floats
+from ...arrays import Bools, Floats, finite_array
+from ...blending.easing import EASINGS
 from ...linear import length
 from ...rotation import quaternion
 from ...rotation.slerp import slerp
@@ -18,7 +19,7 @@ from .material import Material
 from .stepping import State, Stepper
 
 _STEPS_A_SECOND = 120
-_CUT_DISTANCE = 4.0  # chain lengths in one frame
+_CUT_DISTANCE = 2.0  # chain lengths in one frame
 _CUT_CONTRAST = 4.0  # times the travel of the frames around it
 _ARRIVAL_STEPS = 12
 _RESTING_DAMPING = 0.3
@@ -41,25 +42,39 @@ class Simulated:
 
 
 def simulate(
-    drive: Drive, material: Material, *, pre_roll: float = 0.0, loop: bool = False
+    drive: Drive,
+    material: Material,
+    *,
+    pre_roll: float = 0.0,
+    loop: bool = False,
+    influence: Floats | float = 1.0,
+    shortest_cut: float = 0.0,
 ) -> Steps[Simulated]:
     """The chains on every frame of `drive`, after `pre_roll` seconds of holding the first.
 
     With `loop`, the last frame is taken to repeat the first, and so does the result.
+    `influence`, one number or one a frame, leads from the keyed pose at 0 to the simulation at 1.
+    A root that suddenly leaps two chain lengths, and at least `shortest_cut`, has been cut to.
     """
     if not 0 <= pre_roll < math.inf:
         raise ValueError(f"pre_roll must be a number of seconds from 0, not {pre_roll}")
+    weights = np.broadcast_to(finite_array("influence", influence), len(drive))
 
     def run(stepper: Stepper) -> Steps[Simulated]:
-        cuts = _cuts(stepper)
+        cuts = _cuts(stepper, shortest_cut)
         state, _ = yield from span(_hold(stepper, pre_roll), 0.0, 0.05)
-        if not cuts[1:2].any():
-            state = stepper.moving_with_drive(state)
+        state = _under_way(stepper, state, cuts)
         if loop and len(drive) > 1:
-            departures = yield from span(_loop(stepper, state, cuts), 0.05, 1.0)
+            departures = yield from span(_loop(stepper, state, cuts), 0.05, 0.95)
         else:
-            departures, _ = yield from span(_play(stepper, state, cuts), 0.05, 1.0)
-        rotations = quaternion.multiply(stepper.drive.keyed, departures)
+            departures, _ = yield from span(_play(stepper, state, cuts), 0.05, 0.95)
+        keyed = stepper.drive.keyed
+        departures = quaternion.multiply(
+            quaternion.conjugate(keyed), _limited(stepper, quaternion.multiply(keyed, departures))
+        )
+        unmoved = np.broadcast_to(quaternion.IDENTITY, keyed.shape)
+        departures = yield from span(_faded(stepper, departures, unmoved, 1 - weights), 0.95, 1.0)
+        rotations = quaternion.multiply(keyed, departures)
         return Simulated(rotations, stepper.steps, stepper.rescued_steps, cuts)
 
     return _in_batches(drive, material, run)
@@ -72,8 +87,8 @@ def settle(drive: Drive, material: Material) -> Steps[Simulated]:
 
     def run(stepper: Stepper) -> Steps[Simulated]:
         state, at_rest = yield from _hold(stepper, _LONGEST_SETTLING)
-        rescued, no_cuts = stepper.rescued_steps, np.zeros(1, dtype=bool)
-        return Simulated(state.placement.rotations[None], stepper.steps, rescued, no_cuts, at_rest)
+        rotations, no_cuts = _limited(stepper, state.placement.rotations[None]), np.zeros(1, bool)
+        return Simulated(rotations, stepper.steps, stepper.rescued_steps, no_cuts, at_rest)
 
     return _in_batches(drive, material, run)
 
@@ -86,8 +101,7 @@ def _in_batches(
         if any(joint.turns for joint in part.skeleton.joints):
             share = len(joints) / len(drive.skeleton)
             results.append((yield from span(run(Stepper(part, material)), done, done + share)))
-            limited = ik.project(part.skeleton, ik.Pose(results[-1].rotations), ik.Pose(part.keyed))
-            rotations[:, joints], done = limited.rotations, done + share
+            rotations[:, joints], done = results[-1].rotations, done + share
     return Simulated(
         rotations,
         sum(result.steps for result in results),
@@ -95,6 +109,18 @@ def _in_batches(
         np.any([np.zeros(len(drive), dtype=bool), *(result.cuts for result in results)], axis=0),
         all(result.at_rest for result in results),
     )
+
+
+def _limited(stepper: Stepper, rotations: Floats) -> Floats:
+    """A step knows only the limits that are a box around it. This applies the others."""
+    drive = stepper.drive
+    return ik.project(drive.skeleton, ik.Pose(rotations), ik.Pose(drive.keyed)).rotations
+
+
+def _under_way(stepper: Stepper, state: State, cuts: Bools) -> State:
+    """Chains that start on a moving root move with it, unless its next move is a cut."""
+    ahead = round(state.row) + 1
+    return state if ahead == len(cuts) or cuts[ahead] else stepper.moving_with_drive(state)
 
 
 def _hold(stepper: Stepper, seconds: float) -> Steps[tuple[State, bool]]:
@@ -125,9 +151,7 @@ def _play(stepper: Stepper, state: State, cuts: Bools) -> Steps[tuple[Floats, St
     departures[0] = state.placement.departure
     for row in range(1, len(drive)):
         if cuts[row]:
-            state = _jump(stepper, state, row)
-            if not cuts[row + 1 : row + 2].any():
-                state = stepper.moving_with_drive(state)
+            state = _under_way(stepper, _jump(stepper, state, row), cuts)
         else:
             for step in range(1, count + 1):
                 state = stepper.advance(state, row - 1 + step / count, dt, stepper.material.damping)
@@ -142,19 +166,21 @@ def _travel(stepper: Stepper) -> Floats:
     return length(np.diff(roots, axis=0)) / stepper.linkage.reach[:, 0]
 
 
-def _cuts(stepper: Stepper) -> Bools:
+def _cuts(stepper: Stepper, shortest: float) -> Bools:
     """The frames that a root reaches by a leap that is no part of its motion."""
     travel = _travel(stepper)
     around = np.pad(travel, ((2, 2), (0, 0)))
     # The second largest of four neighbours, so that a leap there and back is two cuts.
     usual = np.sort([around[:-4], around[1:-3], around[3:-1], around[4:]], axis=0)[-2]
-    leaps = (travel > _CUT_DISTANCE) & (travel > _CUT_CONTRAST * usual)
+    far = np.maximum(_CUT_DISTANCE, shortest / stepper.linkage.reach[:, 0])
+    leaps = travel > np.maximum(far, _CUT_CONTRAST * usual)
     return np.append(False, leaps.any(axis=1))
 
 
 def _jump(stepper: Stepper, state: State, row: int) -> State:
-    """Go with the root. Its last two chain lengths are swept, to arrive on the near side."""
-    approach = np.linspace(row - 2 / _travel(stepper)[row - 1].max(), row, _ARRIVAL_STEPS + 1)
+    """Go with the root. The end of its way is swept, to arrive on the near side of a wall."""
+    swept = _CUT_DISTANCE / _travel(stepper)[row - 1].max()
+    approach = np.linspace(row - swept, row, _ARRIVAL_STEPS + 1)
     state = stepper.at_rest(approach[0], state.placement.departure)
     for time in approach[1:]:
         state = stepper.dragged(state, time)
@@ -176,15 +202,24 @@ def _loop(stepper: Stepper, state: State, cuts: Bools) -> Steps[Floats]:
 
     # The earlier round ends just as the later begins, so the seam is smooth in speed too.
     earlier, later = played
-    time = np.linspace(0.0, 1.0, len(drive))[:, None]
-    departures = slerp(later, earlier, time * time * (3 - 2 * time))
-    for row in range(1, len(drive) - 1):
-        state = stepper.at_rest(row, later[row])
-        allowed = state.depths.max(axis=1, keepdims=True, initial=0.0)
-        faded = stepper.at_rest(row, departures[row]).placement
-        departures[row] = stepper.pushed_out(faded, state.touches, allowed)[0].departure
-        yield 1.0
+    weights = EASINGS["SMOOTH"](np.linspace(0.0, 1.0, len(drive)))
+    departures = yield from span(_faded(stepper, later, earlier, weights), 1.0, 1.0)
     departures[-1] = departures[0]
+    return departures
+
+
+def _faded(stepper: Stepper, start: Floats, end: Floats, weights: Floats) -> Steps[Floats]:
+    """Blend two tracks of departures, without cutting through a collider that both avoid."""
+    departures = slerp(start, end, weights[:, None])
+    blended = np.flatnonzero((weights > 0) & (weights < 1)).tolist()
+    for row in blended if stepper.drive.colliders else ():
+        one, other, blend = (stepper.at_rest(row, track[row]) for track in (start, end, departures))
+        allowed = one.depth + weights[row] * (other.depth - one.depth)
+        if (blend.depth > allowed).any():
+            departures[row] = stepper.pushed_out(blend.placement, blend.touches, allowed)[
+                0
+            ].departure
+        yield row / len(weights)
     return departures
 
 

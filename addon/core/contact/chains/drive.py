@@ -9,9 +9,14 @@ import numpy as np
 
 from ... import ik
 from ...arrays import Floats, Ints, finite_array
-from ...linear import apply
+from ...linear import apply, length
 from ...rotation.slerp import slerp
 from ..colliders import Collider
+
+_SHORTEST_CYCLE = 6  # frames
+# Shares of a chain's length.
+_CLOSED = 1e-3
+_HELD = 1e-5
 
 
 class Moment(NamedTuple):
@@ -108,6 +113,21 @@ class Drive:
                 apply(self.stretches, spans),
             )
         return heads, heads + spans
+
+    def is_cycle(self) -> bool:
+        """Whether everything ends where it started, and the chains are carried at both ends.
+
+        A move that comes back and is held, or starts from a hold, is not a cycle.
+        """
+        if len(self) < _SHORTEST_CYCLE:
+            return False
+        points = np.hstack(self.segments(self.keyed))
+        size = length(self.link_ends[0]).sum() / len(self.trees)
+        last = len(self) - 1
+        drifts = [shape.at(0).drift(points[0], shape.at(last)) for shape in self.colliders]
+        seam = length(np.array([points[last] - points[0], *drifts])).max()
+        moves = length(points[[1, last]] - points[[0, last - 1]]).max(axis=1)
+        return bool(seam < min(_CLOSED * size, moves.min()) and moves.min() > _HELD * size)
 
     def part(self, joints: Ints, carried: Ints) -> "Drive":
         """The drive of some whole trees, in which the `carried` joints do not turn."""

@@ -7,6 +7,7 @@ implicit springs and subject to contacts and limits.
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,9 +40,14 @@ class State:
     """Of the centres (chains, links, 3)."""
     forces: Reactions
 
-    @property
+    @cached_property
     def depths(self) -> Floats:
         return np.maximum(-self.touches.gaps(self.placement), 0.0)
+
+    @property
+    def depth(self) -> Floats:
+        """The greatest of each chain's `depths` (chains, 1)."""
+        return self.depths.max(axis=1, keepdims=True, initial=0.0)
 
 
 class Stepper:
@@ -69,9 +75,7 @@ class Stepper:
 
     def moving_with_drive(self, state: State) -> State:
         """`state` with the velocity that the drive is about to have."""
-        ahead = min(state.row + 0.01, len(self.drive) - 1)
-        if ahead == state.row:
-            return state
+        ahead = state.row + 0.01
         motion = _motion(state.placement, state.placement.carried_to(self.drive.at(ahead)))
         return replace(state, velocities=motion * self.drive.frame_rate / (ahead - state.row))
 
@@ -107,7 +111,7 @@ class Stepper:
         # Fitting these to the joints of the next pose accounts for the Coriolis forces.
         velocities = (drift + carried.motion(step)) / dt
         accelerations = (velocities - state.velocities)[..., 3:] / dt
-        allowed = depths.max(axis=1, keepdims=True, initial=0.0) - _EASING_SPEED * reach * dt
+        allowed = state.depth - _EASING_SPEED * reach * dt
         after, touches = self.pushed_out(carried.advanced(step), planes, np.maximum(allowed, 0.0))
         return State(row, after, touches, velocities, accelerations, reactions.scaled(dt**-2))
 
@@ -115,8 +119,8 @@ class Stepper:
         """The chains carried to `row` as if they had no mass, yielding only to colliders."""
         moment = self.drive.at(row)
         planes = state.touches.moved(state.placement.moment, moment)
-        allowed = state.depths.max(axis=1, keepdims=True, initial=0.0)
-        placement, touches = self.pushed_out(state.placement.carried_to(moment), planes, allowed)
+        carried = state.placement.carried_to(moment)
+        placement, touches = self.pushed_out(carried, planes, state.depth)
         return replace(state, row=row, placement=placement, touches=touches)
 
     def pushed_out(

@@ -77,10 +77,6 @@ class Touches(NamedTuple):
             root_points[:, own] += drift[1]
         return self._replace(points=points, root_points=root_points)
 
-    def offsets(self, placement: Placement) -> Floats:
-        """How far each candidate has moved against its collider since it was found."""
-        return placement.points(self.links, self.along) - self.points
-
     def gaps(self, placement: Placement) -> Floats:
         """The room in front of each plane."""
         root = self.root_distances + dot(
@@ -88,4 +84,5 @@ class Touches(NamedTuple):
         )
         # A chain whose root is buried, as a tail is in a body, need only slope out from there.
         excused = np.maximum(-root - _ESCAPE_SLOPE * self.arcs, 0.0)
-        return self.distances + dot(self.normals, self.offsets(placement)) + excused
+        moved = placement.points(self.links, self.along) - self.points
+        return self.distances + dot(self.normals, moved) + excused
