@@ -6,6 +6,7 @@ from bpy.props import BoolProperty, EnumProperty
 
 from ...scene.settings.drag import PIN_KINDS
 from ..common.deferred import api
+from ..common.fields import main_row
 from ..common.operators import ReportingOperator
 from ..common.panels import ArmaturePanel, draw_report, draw_text
 from .tool import DragTool
@@ -66,7 +67,7 @@ class POSEWRIGHT_PT_drag(ArmaturePanel):
             return
         tool = context.workspace.tools.from_space_view3d_mode("POSE")
         is_active = tool is not None and tool.idname == DragTool.bl_idname
-        layout.operator(
+        main_row(layout).operator(
             "wm.tool_set_by_id", text="Drag Tool", icon="VIEW_PAN", depress=is_active
         ).name = DragTool.bl_idname
         column = layout.column(align=True)

@@ -39,7 +39,7 @@ class _OnActiveGoal(ReportingOperator):
 
 
 class POSEWRIGHT_OT_add_goal(ReportingOperator):
-    """Give the active bone a target to reach for. The pose stays as it is"""
+    """Make the active bone reach for the other selected object, or else for a new empty"""
 
     bl_idname = "posewright.add_goal"
     bl_label = "Add Goal"
@@ -51,7 +51,24 @@ class POSEWRIGHT_OT_add_goal(ReportingOperator):
     def run(self, context: Any) -> "Report":
         bone = context.active_pose_bone or context.selected_pose_bones[0]
         reports.forget("ik", bone.id_data)
-        return api.add_goal(bone.id_data, bone.name, kind=self.kind, point=self.point)
+        target = _selected_target(context, bone.id_data)
+        return api.add_goal(bone.id_data, bone.name, target, kind=self.kind, point=self.point)
+
+
+def _selected_target(context: Any, rig: Any) -> Any:
+    """The one selected object that is neither part of the character nor a target already."""
+    goals = [bone.posewright_goal for bone in rig.pose.bones if bone.posewright_has_goal]
+    taken = {rig, *rig.children_recursive}
+    taken |= {reference.object for goal in goals for reference in (goal.target, goal.pole)}
+    others = [
+        obj
+        for obj in context.selected_objects
+        if obj not in taken
+        and obj.type != "ARMATURE"
+        and obj.find_armature() != rig
+        and rig not in obj.children_recursive
+    ]
+    return others[0] if len(others) == 1 else None
 
 
 class POSEWRIGHT_OT_remove_goal(_OnActiveGoal):

@@ -2,6 +2,7 @@ from typing import Any
 
 from ...scene.settings.ik import SOLVERS
 from ..common import reports
+from ..common.fields import draw_optional, main_row
 from ..common.options import bake_button, draw_bake_options
 from ..common.panels import ArmaturePanel, draw_report, draw_text, format_length
 
@@ -42,11 +43,10 @@ class POSEWRIGHT_PT_ik(ArmaturePanel):
         column.operator(
             "posewright.goals_from_constraints", text="From IK Constraints", icon="CON_KINEMATIC"
         )
-        row = layout.row(align=True)
-        row.scale_y = 1.3
+        draw_bake_options(layout, context)
+        row = main_row(layout)
         row.operator("posewright.solve_pose", icon="POSE_HLT")
         bake_button(row, context, "posewright.bake_ik", text="Bake", icon="ACTION")
-        draw_bake_options(layout, context)
         report = reports.last("ik", rig)
         draw_report(layout, context, "ik", details=not getattr(report, "met", True), obj=rig)
 
@@ -56,17 +56,19 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
 
     miss, goal = current_miss(bone), bone.posewright_goal
     figures, icon = [], "DOT"
-    if miss is not None:
+    if miss is not None and miss.is_met:
+        icon = "CHECKMARK"
+    elif miss is not None:
         if miss.distance is not None:
             figures.append(format_length(context, miss.distance))
         if miss.degrees is not None:
             figures.append(f"{miss.degrees:.1f}°")
-        if miss.is_met or bone.posewright_influence == 1:
-            icon = "CHECKMARK" if miss.is_met else "ERROR"
+        if bone.posewright_influence == 1:
+            icon = "ERROR"
     elif goal.target.object is None:
         figures, icon = ["No target"], "ERROR"
     is_active = bone.bone == bone.id_data.data.bones.active
-    row = layout.split(factor=0.42, align=True)
+    row = layout.row(align=True)
     row.operator(
         "posewright.select_goal",
         text=bone.name,
@@ -75,7 +77,7 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
         translate=False,
     ).bone = bone.name
     status = row.row()
-    status.alert = icon == "ERROR"
+    status.alignment, status.alert = "RIGHT", icon == "ERROR"
     status.label(text=", ".join(figures), icon=icon)
 
 
@@ -108,11 +110,7 @@ class POSEWRIGHT_PT_ik_goal(ArmaturePanel):
             if goal.pole.object is None:
                 row.operator("posewright.add_pole", text="", icon="ADD")
             else:
-                row = layout.row(heading="Pole Angle", align=True)
-                row.prop(goal, "use_pole_angle", text="")
-                angle = row.row()
-                angle.active = goal.use_pole_angle
-                angle.prop(goal, "pole_angle", text="")
+                draw_optional(layout, "Pole Angle", goal, "use_pole_angle", "pole_angle")
         layout.prop(goal, "chain_length", text="Chain" if goal.chain_length else "Chain (Auto)")
         if is_placing:
             layout.prop(goal, "softness")
@@ -135,8 +133,8 @@ class POSEWRIGHT_PT_ik_solver(ArmaturePanel):
     bl_order = 10
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(context.object.posewright.ik, "solver", text="")
+        layout = self.properties_layout()
+        layout.prop(context.object.posewright.ik, "solver")
         layout.operator("posewright.compare_solvers", icon="TIME")
         report = reports.last("solvers", context.object)
         if report is None:

@@ -22,7 +22,7 @@ class POSEWRIGHT_OT_auto_limits(JobOperator):
     topic = TOPIC
 
     overwrite: BoolProperty(
-        name="Overwrite",
+        name="Overwrite Limits",
         description="Also replace the limits that bones already have",
         options={"SKIP_SAVE"},
     )
@@ -35,7 +35,7 @@ class POSEWRIGHT_OT_mirror_limits(ReportingOperator):
     bl_idname = "posewright.mirror_limits"
     bl_label = "Mirror Limits"
     bl_description = (
-        "Copy the selected bones' ranges to their twins on the other side. With both sides or "
+        "Copy the selected bones' limits to their twins on the other side. With both sides or "
         "nothing selected, copy left to right"
     )
     topic = TOPIC
@@ -47,7 +47,7 @@ class POSEWRIGHT_OT_mirror_limits(ReportingOperator):
 class POSEWRIGHT_OT_clear_limits(ReportingOperator):
     bl_idname = "posewright.clear_limits"
     bl_label = "Clear Limits"
-    bl_description = "Take the ranges off the selected bones, or off all if none is selected"
+    bl_description = "Take the limits off the selected bones, or off all if none is selected"
     topic = TOPIC
 
     def run(self, context: Any) -> "Report":

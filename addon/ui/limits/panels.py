@@ -1,5 +1,6 @@
 from typing import Any
 
+from ..common.fields import main_row
 from ..common.panels import ArmaturePanel, draw_report, draw_text
 from .operators import TOPIC
 
@@ -12,7 +13,7 @@ class POSEWRIGHT_PT_limits(ArmaturePanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         buttons = layout.column(align=True)
-        buttons.operator("posewright.auto_limits", icon="CON_ROTLIMIT")
+        main_row(buttons).operator("posewright.auto_limits", icon="CON_ROTLIMIT")
         row = buttons.row(align=True)
         row.operator("posewright.mirror_limits", text="Mirror", icon="MOD_MIRROR")
         row.operator("posewright.clear_limits", text="Clear", icon="X")
@@ -20,7 +21,7 @@ class POSEWRIGHT_PT_limits(ArmaturePanel):
 
         bone = context.active_pose_bone
         if bone is None:
-            draw_text(layout, context, "Select a bone in Pose Mode to edit its range.")
+            draw_text(layout, context, "Select a bone in Pose Mode to edit its limits.")
             return
         layout.label(text=bone.name, icon="BONE_DATA", translate=False)
         for axis in range(3):
