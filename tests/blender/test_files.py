@@ -5,6 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from demo.character import walking_character
 from posewright import api
@@ -208,6 +209,40 @@ def test_a_bvh_keeps_its_header_and_its_numbers(tmp_path):
     header = clips.bvh_text().partition("0.0083333\n")[0]
     assert (tmp_path / "out.bvh").read_text("utf-8").startswith(header + "0.0083333\n")
     assert np.abs(clips.read_motion(tmp_path / "out.bvh") - clips.motion()).max() < 0.005
+
+
+@pytest.mark.parametrize("order", ["XYZ", "ZYX"])
+def test_a_bvh_stays_exact_where_a_new_order_locks_its_own_axes(tmp_path, order):
+    values = clips.motion()
+    values[:, 6:9] = (90, 0.02, 0.03)
+    values[:, 6] += np.linspace(-0.3, 0.3, 30)
+    rig = api.open_file(clips.write_bvh(tmp_path / "in.bvh", values)).rig
+    api.convert_rotations(rig, order, bones=["Spine"], tolerance=0.001)
+    (note,) = api.save_file(tmp_path / "out.bvh").notes
+    assert "lock for: Spine" in note
+    before = Rotation.from_euler("YXZ", values[:, 6:9], degrees=True)
+    written = clips.read_motion(tmp_path / "out.bvh")[:, 6:9]
+    after = Rotation.from_euler(order, written, degrees=True)
+    assert np.degrees((before.inv() * after).magnitude()).max() < 0.002
+
+
+def test_stored_settings_stay_out_of_a_gltf(tmp_path):
+    leg_with_clips()["studio"] = "ours"
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "in.glb"), export_extras=True)
+    rig = api.open_file(tmp_path / "in.glb").rig
+    api.add_goal(rig, "shin", rigs.empty())
+    api.save_file(tmp_path / "out.gltf")
+    text = (tmp_path / "out.gltf").read_text()
+    assert ("studio" in text, "posewright" in text) == (True, False)
+
+
+@pytest.mark.parametrize("ending", [".bvh", ".fbx", ".glb"])
+def test_a_clip_on_negative_frames_is_written_whole(tmp_path, ending):
+    rig = rigs.leg()
+    rigs.key(rig.pose.bones[0], "rotation_quaternion", {-19: (1, 0, 0, 0), 5: (0.8, 0.6, 0, 0)})
+    before = play_clip(rig)
+    api.save_file(tmp_path / f"leg{ending}")
+    assert_same_motion(before, play_clip(api.open_file(tmp_path / f"leg{ending}").rig))
 
 
 def test_a_bvh_may_have_z_up(tmp_path):

@@ -11,6 +11,7 @@ import bpy
 from ...errors import PosewrightError
 from ..actions import CLIP_NAME
 from .origin import Origin, run_operator
+from .takes import PINNED_NAME
 
 _RELINK = "Put the library there, or relink it in Blender."
 _MOVING_PARTS = (bpy.types.Object, bpy.types.Armature, bpy.types.Action)
@@ -58,12 +59,17 @@ def write(path: Path, origin: Origin) -> list[str]:
 @contextlib.contextmanager
 def _without_clip_names() -> Iterator[None]:
     """In a .blend, a clip goes by its action's name."""
-    names = {one: name for one in bpy.data.actions if (name := one.pop(CLIP_NAME, None))}
+    names = {
+        (action, key): action.pop(key)
+        for action in bpy.data.actions
+        for key in (CLIP_NAME, PINNED_NAME)
+        if action.get(key)
+    }
     try:
         yield
     finally:
-        for action, name in names.items():
-            action[CLIP_NAME] = name
+        for (action, key), name in names.items():
+            action[key] = name
 
 
 def refuse_downgrade(path: Path, origin: Origin) -> None:

@@ -12,7 +12,8 @@ import bpy
 import numpy as np
 from bpy_extras.io_utils import axis_conversion
 
-from ...core.rotation import euler
+from ...core.arrays import Floats
+from ...core.rotation import euler, quaternion
 from ...errors import PosewrightError
 from .. import channels
 from . import bvh_text, takes
@@ -21,6 +22,8 @@ from .origin import Origin, run_operator, unreadable
 _FORWARD: dict[Any, Any] = {"Y": "-Z", "Z": "Y"}
 """By the axis that is up."""
 _USUAL_ORDER = "ZXY"
+_NEAR_LOCK = math.sin(math.radians(3))
+"""Closer than this, the exporter's float32 angles may be off by over 0.01 degree."""
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -64,21 +67,62 @@ def write(path: Path, origin: Origin) -> list[str]:
         for bone in rig.pose.bones
     }
     up = origin.up if isinstance(origin, BvhOrigin) else "Y"
-    header = source.header if source else None
     first, last = (take.part(rig) if origin.stance and rig in take.clips else take).frames()
     cast = {} if takes.is_active(take) else takes.cast_of(take)
+    with takes.playing(cast), _stand_in(rig, orders, first, up) as stand_in:
+        header, values = _export(first, last)
+        bones = [stand_in.pose.bones[name] for name in bvh_text.exported_offsets(header)]
+        locked = _redo_near_lock(bones, values[..., 3:], first)
+        ends = [end for bone in bones for end in (bone.bone.head_local, bone.bone.tail_local)]
+        size = float(np.ptp(np.array(ends), axis=0).max())
+    original = source.header if source else None
+    bvh_text.write(
+        path, header, values, frame_time=_frame_time(source), original=original, size=size
+    )
+    notes = _losses(rig, own_takes)
+    if reordered := [name for name in locked if source and orders[name] != source.orders[name]]:
+        notes.append(
+            "The new order suits the bone's axes in Blender. In the BVH's own axes it passes near "
+            f"gimbal lock for: {', '.join(reordered)}."
+        )
+    return notes
+
+
+def _export(first: int, last: int) -> tuple[bvh_text.Header, Floats]:
     with tempfile.TemporaryDirectory() as folder:
         exported = Path(folder, "exported.bvh")
-        with takes.playing(cast), _stand_in(rig, orders, first, up) as size:
-            run_operator(
-                bpy.ops.export_anim.bvh,
-                "The BVH could not be written.",
-                filepath=str(exported),
-                frame_start=first,
-                frame_end=last,
+        run_operator(
+            bpy.ops.export_anim.bvh,
+            "The BVH could not be written.",
+            filepath=str(exported),
+            frame_start=first,
+            frame_end=last,
+        )
+        return bvh_text.read_export(exported)
+
+
+def _redo_near_lock(bones: list[Any], angles: Floats, first: int) -> list[str]:
+    """Replace exported `angles` that are near gimbal lock by exact ones. Returns their bones."""
+    scene: Any = bpy.context.scene
+    near = np.abs(np.cos(np.radians(angles[..., 1]))) < _NEAR_LOCK
+    for row in np.flatnonzero(near.any(axis=1)):
+        scene.frame_set(first + int(row))
+        for joint in np.flatnonzero(near[row]):
+            bone = bones[joint]
+            turn = _turn(bone.parent).T @ _turn(bone) if bone.parent else _turn(bone)
+            # A BVH lists its channels from the last applied to the first.
+            axes = ["XYZ".index(axis) for axis in bone.rotation_mode]
+            rough = np.radians(angles[row, joint, np.argsort(axes)])
+            exact = euler.from_quaternion(
+                quaternion.from_matrix(turn), bone.rotation_mode[::-1], rough
             )
-        bvh_text.finish(exported, path, _frame_time(source), header, size)
-    return _losses(rig, own_takes)
+            angles[row, joint] = np.degrees(exact[axes])
+    return [bones[joint].name for joint in np.flatnonzero(near.any(axis=0))]
+
+
+def _turn(bone: Any) -> Floats:
+    """The rotation from rest, in the armature's axes."""
+    return np.array(bone.matrix)[:3, :3] @ np.array(bone.bone.matrix_local)[:3, :3].T
 
 
 def _rig_and_takes() -> tuple[Any, list[takes.Take]]:
@@ -109,11 +153,10 @@ def _frame_time(source: BvhOrigin | None) -> float:
 
 
 @contextlib.contextmanager
-def _stand_in(rig: Any, orders: dict[str, str], frame: int, up: Any) -> Iterator[float]:
+def _stand_in(rig: Any, orders: dict[str, str], frame: int, up: Any) -> Iterator[Any]:
     """Make active an armature that follows `rig` through the world, in the file's axes.
 
     The exporter writes armature space, which is Z up and lacks the object's own motion and scale.
-    Yields the armature's size.
     """
     context: Any = bpy.context
     to_world = axis_conversion(from_forward=_FORWARD[up], from_up=up).to_4x4()
@@ -130,8 +173,7 @@ def _stand_in(rig: Any, orders: dict[str, str], frame: int, up: Any) -> Iterator
         for bone in channels.pose_bones(stand_in):
             bone.rotation_mode = orders[bone.name]  # type: ignore[assignment]
             _follow(bone, rig)
-        ends = [end for bone in armature.bones for end in (bone.head_local, bone.tail_local)]
-        yield float(np.ptp(np.array(ends), axis=0).max())
+        yield stand_in
     finally:
         bpy.data.objects.remove(stand_in)
         bpy.data.armatures.remove(armature)

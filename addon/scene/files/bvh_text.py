@@ -12,6 +12,7 @@ from typing import TextIO
 
 import numpy as np
 
+from ...core.arrays import Floats
 from ...errors import PosewrightError
 from .. import capacity
 
@@ -19,7 +20,7 @@ POSITIONS = ["xposition", "yposition", "zposition"]
 ROTATIONS = ["xrotation", "yrotation", "zrotation"]
 
 _CHANNELS = re.compile(r"^([^\S\n]*)CHANNELS\s+\d+(.*)$", re.IGNORECASE | re.MULTILINE)
-_OFFSET = re.compile(r"OFFSET(.*)\s*CHANNELS 6")
+_EXPORTED_JOINT = re.compile(r"(?:ROOT|JOINT) (.*)\s*\{\s*OFFSET(.*)\s*CHANNELS 6")
 _TIMING = re.compile(r"Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)\s*", re.IGNORECASE)
 _PLAIN_NUMBERS = re.compile(r"[-+.\d\s]*")
 
@@ -59,17 +60,27 @@ def copy_checked(source: Path, target: Path) -> Header:
     return header
 
 
-def finish(
-    exported: Path, target: Path, frame_time: float, original: Header | None, size: float
+def read_export(path: Path) -> tuple[Header, Floats]:
+    """What the exporter wrote: for each frame and joint, a position and three angles."""
+    with path.open(encoding="utf-8") as file:
+        header = _read_header(file)
+        return header, np.loadtxt(file, ndmin=2).reshape(header.frames, -1, 6)
+
+
+def write(
+    target: Path,
+    header: Header,
+    values: Floats,
+    *,
+    frame_time: float,
+    original: Header | None,
+    size: float,
 ) -> None:
-    """Rewrite an export that has six channels a joint, with only the channels that it needs.
+    """Write an export with only the channels that it needs.
 
     `original` is the header to keep, if any, and `size` the skeleton's.
     """
-    with exported.open(encoding="utf-8") as file:
-        header = _read_header(file)
-        values = np.loadtxt(file, ndmin=2).reshape(header.frames, -1, 6)
-    offsets = np.array([text.split() for text in _OFFSET.findall(header.hierarchy)], dtype=float)
+    offsets = np.array([*exported_offsets(header).values()])
     moves = (np.abs(values[..., :3] - offsets) > 2e-5 * size + 2e-6).any(axis=0).any(axis=-1)
     turns = (np.abs(values[..., 3:]) > 1e-3).any(axis=0).any(axis=-1)
 
@@ -90,6 +101,12 @@ def finish(
     with target.open("w", encoding="utf-8", newline="\n") as file:
         file.write(str(Header(hierarchy, header.frames, frame_time)))
         np.savetxt(file, values.reshape(header.frames, -1)[:, columns], fmt="%.6f")
+
+
+def exported_offsets(header: Header) -> dict[str, list[float]]:
+    """Each joint's offset by its name, in the order of the export."""
+    joints = _EXPORTED_JOINT.findall(header.hierarchy)
+    return {name: [float(word) for word in offset.split()] for name, offset in joints}
 
 
 def _needed(before: list[str], available: list[str], moves: np.bool_, turns: np.bool_) -> list[str]:

@@ -35,12 +35,17 @@ def load(path: Path, bvh_up: str) -> None:
     _origins.clear()
     _origins[scene.session_uid] = origin
     if file_format is not blend:
-        found = takes.find_takes()
-        origin.order = [take.name for take in found]
-        if found:
-            scene.frame_start, scene.frame_end = found[0].span()
-            scene.frame_current = scene.frame_start
+        origin.order = [take.name for take in takes.find_takes()]
+    fit_scene_to_clip()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def fit_scene_to_clip() -> None:
+    """Give the scene of an imported file the range of its active clip. A .blend keeps its own."""
+    if not isinstance(_origin(), blend.BlendOrigin) and (found := takes.find_takes()):
+        scene: Any = bpy.context.scene
+        scene.frame_start, scene.frame_end = found[0].span()
+        scene.frame_current = scene.frame_start
 
 
 def save(path: Path) -> list[str]:
@@ -51,7 +56,6 @@ def save(path: Path) -> list[str]:
     with paths.atomic(path.absolute()) as partial:
         if file_format is blend:
             return blend.write(partial, origin)
-        _discard_unused_settings()
         with temporary.object_mode(), _stance_kept():
             return file_format.write(partial, origin) + _unmixed(file_format)
 
@@ -59,14 +63,6 @@ def save(path: Path) -> list[str]:
 def _origin() -> Origin:
     scene: Any = bpy.context.scene
     return _origins.get(scene.session_uid, Origin())
-
-
-def _discard_unused_settings() -> None:
-    """In Blender 4, merely reading settings makes a custom property, which exporters write."""
-    for obj in bpy.data.objects:
-        stored = obj.get("posewright")
-        if stored is not None and "format_version" not in stored:
-            del obj["posewright"]
 
 
 def _unmixed(file_format: ModuleType) -> list[str]:
@@ -88,6 +84,7 @@ def _stance_kept() -> Iterator[None]:
 def editing(obj: bpy.types.Object, take: takes.Take) -> Iterator[None]:
     """Make a take the active one. If a job swaps in a copy, the copy keeps the clip's places."""
     before = take.clips[obj]
+    takes.pin_name(before)
     with contextlib.ExitStack() as undo:
         if actions.active_clip(obj) != before:
             undo.enter_context(_stance_kept())
@@ -100,6 +97,18 @@ def editing(obj: bpy.types.Object, take: takes.Take) -> Iterator[None]:
             undo.close()
             if after and after != before:
                 takes.replace(obj, before, after)
+
+
+@contextlib.contextmanager
+def editing_active(obj: bpy.types.Object) -> Iterator[None]:
+    """Like `editing`, for whatever is active. A job may also make a new clip, or the first."""
+    before = actions.active_clip(obj)
+    if before:
+        takes.pin_name(before)
+    yield
+    after = actions.active_clip(obj)
+    if before and after and after != before and takes.name_of(after) == takes.name_of(before):
+        takes.replace(obj, before, after)
 
 
 def activate(take: takes.Take) -> None:

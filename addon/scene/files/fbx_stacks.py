@@ -62,10 +62,11 @@ def _bake(exporter: Any, data: Any, take: takes.Take, keyed_only: bool) -> list[
             by_end.setdefault(take.part(owner).span()[1], []).append(owner)
         parts = [(_only(data, own), end, _objects(data, own)) for end, own in by_end.items()]
     key = next(iter(take.clips.values())).action
+    # Without the extra half frame, rounding can drop the last one of a range that starts below 0.
     baked = [
         stack
         for part, end, objects in parts
-        if (stack := exporter.fbx_animations_do(part, key, first, end, True, objects))
+        if (stack := exporter.fbx_animations_do(part, key, first, end + 0.5, True, objects))
     ]
     curves = {element: nodes for stack in baked for element, nodes in stack[1].items()}
     name = take.name.encode()

@@ -1,6 +1,9 @@
 """glTF, as .glb or as one .gltf with its buffers and images embedded."""
 
+import contextlib
 import dataclasses
+import importlib
+import pkgutil
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +93,17 @@ def _rate(times: Floats, densest: Floats) -> float:
     return min(_USUAL_RATES, key=lambda rate: abs(rate - own))
 
 
+def _own_properties_hidden() -> contextlib.AbstractContextManager[None]:
+    """In Blender 4, stored settings are custom properties, which would be written as extras."""
+    common = importlib.import_module("io_scene_gltf2.blender.com")
+    (name,) = (one.name for one in pkgutil.iter_modules(common.__path__) if "extras" in one.name)
+    extras = importlib.import_module(f".{name}", common.__name__)
+    stored = [*bpy.types.Object.bl_rna.properties, *bpy.types.PoseBone.bl_rna.properties]
+    own = [one.identifier for one in stored if one.identifier.startswith("posewright")]
+    hidden = [*extras.BLACK_LIST, *own, CLIP_NAME, takes.PINNED_NAME]
+    return temporary.setting(extras, BLACK_LIST=hidden)
+
+
 def write(path: Path, origin: Origin) -> list[str]:
     found = takes.takes_to_write(origin.order)
     stance = origin.stance or temporary.Stance()
@@ -102,6 +116,7 @@ def write(path: Path, origin: Origin) -> list[str]:
         temporary.setting(preferences, allow_embedded_format=True),
         # The exporter multiplies by the base where Blender divides.
         temporary.setting(render, fps_base=1 / render.fps_base),
+        _own_properties_hidden(),
         gltf_tracks.from_takes(found, sampled=not from_gltf),
     ):
         stance.restore()

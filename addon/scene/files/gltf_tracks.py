@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from .. import actions, channels, curves
-from ..actions import CLIP_NAME, Clip
+from ..actions import Clip
 from . import takes, temporary
 
 _STEPPED, _LINEAR = ({curves.INTERPOLATION[name]} for name in ("CONSTANT", "LINEAR"))
@@ -50,7 +50,6 @@ def _copy(take: takes.Take, index: int, undo: contextlib.ExitStack) -> takes.Tak
         copy.clips[owner] = clip.copy(f"{index:06}")
         action: Any = copy.clips[owner].action
         undo.callback(bpy.data.actions.remove, action)
-        action.pop(CLIP_NAME, None)
         action.use_frame_range = True  # Or it would cut off a last key between two frames.
         action.frame_range = frames
     return copy

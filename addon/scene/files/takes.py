@@ -1,7 +1,8 @@
 """A file's clips. One may move several objects, as a glTF animation or an FBX stack does.
 
 An imported action keeps its clip's name in the custom property `CLIP_NAME`. A job's copy inherits
-it, and so takes the original's place when the file is written.
+it, and so takes the original's place when the file is written. `pin_name` does the same for an
+action that was not imported.
 """
 
 import contextlib
@@ -15,6 +16,8 @@ import bpy
 from .. import actions, capacity, channels, versions
 from ..actions import CLIP_NAME, Clip
 from . import temporary
+
+PINNED_NAME = "posewright_pinned_name"
 
 _ANIMATED_DATA = ("objects", "shape_keys", "cameras", "materials")
 _FRAME_SLACK = 0.02
@@ -65,7 +68,13 @@ def bone_count(owner: Any) -> int:
 
 
 def name_of(clip: Clip) -> str:
-    return clip.action.get(CLIP_NAME, clip.name)
+    return clip.action.get(CLIP_NAME) or clip.action.get(PINNED_NAME, clip.name)
+
+
+def pin_name(clip: Clip) -> None:
+    """Have copies of the clip go by its name."""
+    if not _is_imported(clip):
+        clip.action[PINNED_NAME] = name_of(clip)
 
 
 def _is_imported(clip: Clip) -> bool:
@@ -78,6 +87,29 @@ def stash(owner: Any, clip: Clip, name: str) -> Any:
     track.name, track.mute = name, True
     versions.assign_action(track.strips.new(name, 0, clip.action), clip.action, clip.slot)
     return track
+
+
+def stash_active() -> None:
+    """Stash each active action that is in no strip, so that it stays a clip when displaced."""
+    for owner in animated_data():
+        clip = actions.active_clip(owner)
+        if (
+            clip
+            and clip.key_range()
+            and clip not in map(actions.clip_of, actions.nla_strips(owner))
+        ):
+            stash(owner, clip, name_of(clip))
+
+
+def spare_actions(objects: list[bpy.types.Object]) -> list[str]:
+    """Actions for these objects' bones that nothing plays, and so are not clips."""
+    bones = {bone.name for obj in objects for bone in channels.pose_bones(obj)}
+    return [
+        action.name
+        for action in bpy.data.actions
+        if action.users == action.use_fake_user
+        and any(clip.bone_names() & bones for clip in actions.clips_in(action))
+    ]
 
 
 def find_takes() -> list[Take]:
