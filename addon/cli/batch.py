@@ -17,6 +17,10 @@ from .task import Entry, Outcome, Task
 
 DONE, FINDINGS, ERROR, INTERRUPTED = 0, 1, 2, 130
 
+_NO_RECEIPTS = (
+    "--resume can skip nothing, as ~/.cache cannot be written. Set XDG_CACHE_HOME to a folder."
+)
+
 
 def run_batch(arguments: Arguments) -> int:
     """Carry out a command line and return its exit status."""
@@ -60,6 +64,8 @@ def _outcomes(
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each route's index and outcome, as they become known."""
     receipts = Receipts()
+    if arguments.resume and receipts.folder is None:
+        print(f"posewright: {_NO_RECEIPTS}", file=sys.stderr)
     waiting = {}
     for index, route in enumerate(routes):
         task = Task.of(arguments, route)

@@ -16,6 +16,8 @@ from .arguments import Arguments
 class Route:
     input: Path
     output: Path | None
+    named: bool
+    """Whether this file alone was asked for, rather than being one of a batch."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +32,7 @@ def plan(arguments: Arguments) -> list[Route]:
     folder = _output_folder(arguments)
     found = _find_all(arguments.files, skipping=folder)
     inputs = [one.path for one in found]
+    named = _is_one_file(arguments.files)
     outputs: list[Path | None]
     if folder:
         outputs = [folder / name for name in _distinct_names(found, arguments.format)]
@@ -40,23 +43,31 @@ def plan(arguments: Arguments) -> list[Route]:
         ending_of(Path(arguments.output))
     else:
         outputs = [path if arguments.in_place else None for path in inputs]
-    written = [arguments.json, arguments.html, *([] if arguments.in_place else outputs)]
-    _refuse_clashes(inputs, [path for path in written if path])
-    return [Route(*pair) for pair in zip(inputs, outputs, strict=True)]
+    reports = [path for path in (arguments.json, arguments.html) if path]
+    for report in reports:
+        if report.is_dir() or (folder and _real(report) == _real(folder)):
+            raise PosewrightError(f"'{report}' is a folder. Give the report a file name.")
+    _refuse_clashes(inputs, reports + [path for path in outputs if path and arguments.output])
+    return [Route(*pair, named) for pair in zip(inputs, outputs, strict=True)]
 
 
 def _output_folder(arguments: Arguments) -> Path | None:
     if arguments.output is None:
         return None
-    output, first = Path(arguments.output), arguments.files[0]
-    if output.is_dir() or arguments.output.endswith(("/", os.sep)):
+    output = Path(arguments.output)
+    if output.is_dir():
         return output
-    is_file_name = output.suffix.lower() in ENDINGS
-    if len(arguments.files) == 1 and not Path(first).is_dir() and not _is_glob(first):
-        return output if arguments.format and not is_file_name else None
-    if is_file_name or output.exists():
+    has_slash = arguments.output.endswith(("/", os.sep))
+    # A name without an ending is a folder even for one input: the shell's glob may match just one.
+    if output.suffix and not has_slash and _is_one_file(arguments.files):
+        return None
+    if output.exists() or (output.suffix.lower() in ENDINGS and not has_slash):
         raise PosewrightError(f"With several inputs, OUT must be a folder; '{output}' is a file.")
     return output
+
+
+def _is_one_file(patterns: list[str]) -> bool:
+    return len(patterns) == 1 and not Path(patterns[0]).is_dir() and not _is_glob(patterns[0])
 
 
 def _is_glob(text: str) -> bool:
@@ -114,10 +125,10 @@ def _distinct_names(found: list[_Found], file_format: str | None) -> list[Path]:
 
 
 def _refuse_clashes(inputs: list[Path], written: list[Path]) -> None:
-    sources = {_real(path) for path in inputs}
+    sources = {_identity(path) for path in inputs}
     taken = set()
     for path in written:
-        real = _real(path)
+        real = _identity(path)
         if real in sources:
             raise PosewrightError(
                 f"'{path}' is an input. Choose another output, or --in-place to overwrite inputs."
@@ -125,6 +136,14 @@ def _refuse_clashes(inputs: list[Path], written: list[Path]) -> None:
         if real in taken:
             raise PosewrightError(f"Two outputs would be written to '{path}'. Rename one.")
         taken.add(real)
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of a file, also where the file system ignores case."""
+    if not path.exists():
+        return _real(path)
+    stat = path.stat()
+    return stat.st_dev, stat.st_ino or _real(path)
 
 
 def _real(path: Path) -> Path:

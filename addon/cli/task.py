@@ -21,6 +21,7 @@ class Task:
     object: str | None
     action: str | None
     bvh_up: str
+    named: bool
     input: str
     output: str | None
     """Both paths are absolute, as a worker may be on another machine."""
@@ -33,6 +34,7 @@ class Task:
             object=arguments.object,
             action=arguments.action,
             bvh_up=arguments.bvh_up,
+            named=route.named,
             input=str(route.input.absolute()),
             output=os.path.realpath(route.output) if route.output else None,
         )

@@ -83,6 +83,63 @@ def test_an_unknown_name_lists_the_known(shot, words, message):
         checked(shot, *words.split())
 
 
+@pytest.mark.parametrize("ending", [".glb", ".fbx"])
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("follow-through --bones shin", {"Walk", "Run"}),
+        ("ik --goal shin=Prop", {"Walk", "Run"}),
+        ("ik --goal shin=Prop --action Run", {"Walk", "Run"}),
+        ("repair --action Spare", {"Spare", "Walk", "Run"}),
+        ("crossfade --from Walk --to Run --object Rig", {"Walk to Run", "Walk", "Run"}),
+    ],
+)
+def test_an_export_of_a_blend_keeps_every_clip_and_its_name(shot, ending, words, expected):
+    command, *options = words.split()
+    run_command(command, shot, *options, "-o", shot.with_suffix(ending))
+    assert set(api.open_file(shot.with_suffix(ending)).clips) == expected
+
+
+def test_the_fix_of_a_chosen_clip_also_takes_its_strip(shot):
+    run_command("follow-through", shot, "--bones", "shin", "--action", "Run", "--in-place")
+    bpy.ops.wm.open_mainfile(filepath=str(shot))
+    animation = bpy.data.objects["Rig"].animation_data
+    (track,) = animation.nla_tracks
+    assert track.strips[0].action == animation.action != bpy.data.actions["Run"]
+    assert not any(action.keys() for action in bpy.data.actions)
+
+
+def test_a_crossfade_is_reported_by_its_name_and_fits_the_scene(shot):
+    api.save_file(shot.with_suffix(".glb"))
+    words = "--from Walk --to Run --object Rig -o".split()  # noqa: SIM905
+    (result,) = run_command("crossfade", shot.with_suffix(".glb"), *words, shot).results
+    bpy.ops.wm.open_mainfile(filepath=str(shot))
+    made = bpy.data.objects["Rig"].animation_data.action
+    assert result.action == made.name
+    assert bpy.context.scene.frame_end == made.frame_range[1] > 9
+
+
+def test_an_action_that_is_no_clip_is_not_passed_over_in_silence(shot):
+    (note,) = run_command("check", shot).notes
+    assert "'Spare'" in note
+
+
+def test_a_file_without_animation_does_not_fail_a_folder(tmp_path):
+    rigs.leg()
+    api.save_file(tmp_path / "in" / "still.blend")
+    before = (tmp_path / "in" / "still.blend").stat().st_mtime_ns
+    for where in (["-o", tmp_path / "out"], ["--in-place"]):
+        outcome = run_command("repair", tmp_path / "in", *where)
+        assert (outcome.status, outcome.notes) == ("ok", ["The file has no animation."])
+    assert (tmp_path / "out" / "still.blend").exists()
+    assert (tmp_path / "in" / "still.blend").stat().st_mtime_ns == before
+
+
+def test_a_misspelt_bone_fails_the_files_of_a_folder(shot):
+    with pytest.raises(api.PosewrightError, match="bones of --bones"):
+        run_command("follow-through", shot.parent, "--bones", "shn", "--in-place")
+
+
 def test_a_file_without_animation_passes_a_check_but_cannot_be_fixed(tmp_path):
     rigs.leg()
     api.save_file(tmp_path / "still.blend")

@@ -31,6 +31,7 @@ def routes(line):
     [
         ("a/x.bvh -o y.fbx", {"a/x.bvh": "y.fbx"}),
         ("a/x.bvh -o b/z/", {"a/x.bvh": "b/z/x.bvh"}),
+        ("a/x.bvh -o new", {"a/x.bvh": "new/x.bvh"}),
         ("b/z[1].bvh -o y.fbx", {"b/z[1].bvh": "y.fbx"}),
         ("a/x.bvh --in-place", {"a/x.bvh": "a/x.bvh"}),
         ("a/**/*.GLB -o o", {"a/deep/y.GLB": "o/deep/y.GLB"}),
@@ -56,6 +57,8 @@ def test_each_input_gets_an_output_of_its_own(line, expected):
         ("a -o a", "is an input"),
         ("a/x.bvh -o y.bvh --json a/x.bvh", "is an input"),
         ("a/x.bvh -o y.bvh --json r --html r", "Two outputs"),
+        ("a -o o --json b", "is a folder"),
+        ("a -o o --html o", "is a folder"),
         ("a -o y.bvh", "must be a folder"),
         ("a/x.bvh -o y.obj", "no ending that Posewright knows"),
         ("a/x.bvh --in-place --format glb", "only when OUT is a folder"),
@@ -67,8 +70,9 @@ def test_a_plan_that_would_lose_work_is_refused(line, message):
         routes(line)
 
 
-def test_an_input_behind_a_link_is_not_overwritten():
-    Path("link.bvh").symlink_to("a/x.bvh")
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_an_input_under_another_name_is_not_overwritten(link):
+    link(Path("link.bvh"), "a/x.bvh")
     with pytest.raises(PosewrightError, match="is an input"):
         routes("a/x.bvh -o link.bvh")
 
@@ -89,6 +93,17 @@ def test_frames_may_be_negative():
 def test_a_bad_number_is_named(words, capsys):
     assert main(["check", "a", *words.split()]) == 2
     assert f"'{words.split()[1]}' is not" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cache", ["", "a/notes.txt"])
+def test_resume_says_when_it_has_nowhere_for_receipts(cache, monkeypatch, capsys):
+    def homeless():
+        raise RuntimeError("Could not determine home directory.")
+
+    monkeypatch.setenv("XDG_CACHE_HOME", cache)
+    monkeypatch.setattr(Path, "home", homeless)
+    assert main(["check", "a/x.bvh", "--resume"]) == 2
+    assert "Set XDG_CACHE_HOME" in capsys.readouterr().err
 
 
 def test_without_blender_it_says_how_to_get_it():

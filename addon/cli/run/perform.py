@@ -4,19 +4,22 @@ import contextlib
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 import bpy
 import numpy as np
 
 from ... import api
+from ...api.report import Report
 from ...errors import PosewrightError
 from ...scene import actions
-from ...scene.files import blend, document, takes
+from ...scene.files import blend, document, paths, takes
 from ..command import Command, Risk
 from ..commands import commands
 from ..task import RISK_STEPS, Outcome, Result, RiskCurve, Task
 
 _RISK_SAMPLES = 240
+_NAMES_LISTED = 20
 
 
 def perform(task: Task) -> Outcome:
@@ -26,20 +29,31 @@ def perform(task: Task) -> Outcome:
         opened = api.open_file(task.input, only=task.object, bvh_up=task.bvh_up)
     with _timed(seconds, "work"):
         objects = [bpy.data.objects[name] for name in opened.objects]
+        notes = opened.notes + _left_out(command, task, objects)
+        if task.output and paths.ending_of(Path(task.output)) != ".blend":
+            takes.stash_active()
         results = _run_all(command, task, objects)
         blend.require_intact(objects)  # A hidden object's drivers are first tried by the job.
-    notes = opened.notes
     if not results:
-        nothing = f"The file has no {command.needs}."
-        if task.object is not None:
-            nothing = f"'{task.object}' has no {command.needs}."
-        if command.writes or task.object is not None:
-            raise PosewrightError(" ".join([nothing, *notes]))
-        notes.append(nothing)
-    if task.output:
+        subject = "The file" if task.object is None else f"'{task.object}'"
+        notes.insert(0, f"{subject} has no {command.needs}.")
+        # Folders hold rigs and props too. An animated file that the options miss is a mistake.
+        if task.object is not None or (command.writes and (task.named or opened.clips)):
+            raise PosewrightError(" ".join(notes))
+    if task.output and (results or Path(task.output) != Path(task.input).resolve()):
         with _timed(seconds, "write"):
+            document.fit_scene_to_clip()
             notes += api.save_file(task.output).notes
     return Outcome(results=results, notes=notes, seconds=seconds)
+
+
+def _left_out(command: Command, task: Task, objects: list[bpy.types.Object]) -> list[str]:
+    spare = takes.spare_actions(objects) if command.each_clip and task.action is None else []
+    if not spare:
+        return []
+    names = ", ".join(f"'{name}'" for name in spare[:_NAMES_LISTED])
+    more = f" and {len(spare) - _NAMES_LISTED} more" if len(spare) > _NAMES_LISTED else ""
+    return [f"Left out, as neither active nor in the NLA: {names}{more}. Choose one with --action."]
 
 
 def _run_all(command: Command, task: Task, objects: list[bpy.types.Object]) -> list[Result]:
@@ -51,7 +65,8 @@ def _run_all(command: Command, task: Task, objects: list[bpy.types.Object]) -> l
     for obj in objects:
         for clip in _clips(obj, every=command.each_clip and task.action is None):
             if task.object is not None or command.applies_to(obj, arguments):
-                results.append(_run_one(command, obj, clip, arguments))
+                with _naming(clip if clip != obj.name else None):
+                    results.append(_result(command, obj, command.run(obj, arguments)))
     return results
 
 
@@ -73,29 +88,30 @@ def _assign(name: str, objects: list[bpy.types.Object]) -> list[bpy.types.Object
 
 
 def _clips(obj: bpy.types.Object, every: bool) -> Iterator[str | None]:
-    """The name of each clip to work on, while it is active."""
-    active = actions.active_clip(obj)
+    """The name of each clip while it is active, or None once, for the object as it stands."""
     if every:
         yield from api.each_clip(obj)
-    elif active is None:
-        yield None
     else:
-        yield takes.name_of(active)
+        with document.editing_active(obj):
+            yield None
 
 
-def _run_one(
-    command: Command, obj: bpy.types.Object, clip: str | None, arguments: Namespace
-) -> Result:
+@contextlib.contextmanager
+def _naming(clip: str | None) -> Iterator[None]:
     try:
-        report = command.run(obj, arguments)
+        yield
     except PosewrightError as error:
-        if clip is None or clip == obj.name or clip in str(error):
+        if clip is None or f"'{clip}'" in str(error):
             raise
         raise PosewrightError(f"In '{clip}': {error}") from error
+
+
+def _result(command: Command, obj: bpy.types.Object, report: Report) -> Result:
+    clip = actions.active_clip(obj)
     review = command.review(report)
     return Result(
         object=obj.name,
-        action=clip,
+        action=takes.name_of(clip) if clip else None,
         findings=bool(review.findings),
         severity=float(review.severity),
         details=report.details(),
