@@ -28,9 +28,8 @@ def draw_optional(layout: Any, heading: str, data: Any, switch: str, value: str)
 class ItemList(bpy.types.UIList):
     """A list with add and remove buttons beside it. Subclasses write `draw_row`."""
 
-    add: str
-    remove: str
-    """The operators of the two buttons."""
+    add_operator: str
+    remove_operator: str
 
     def draw_row(self, layout: Any, item: Any) -> None:
         raise NotImplementedError
@@ -57,6 +56,6 @@ class ItemList(bpy.types.UIList):
         row = layout.row()
         row.template_list(cls.__name__, "", data, items, data, active, rows=rows)
         buttons = row.column(align=True)
-        buttons.operator(cls.add, text="", icon="ADD")
-        buttons.operator(cls.remove, text="", icon="REMOVE")
+        buttons.operator(cls.add_operator, text="", icon="ADD")
+        buttons.operator(cls.remove_operator, text="", icon="REMOVE")
         return buttons
