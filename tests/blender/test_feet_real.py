@@ -31,6 +31,12 @@ def test_the_fox_has_four_feet_and_walks_in_place(data):
     assert sum(report.in_place for report in reports) == 2
 
 
+def test_the_low_hands_of_a_short_legged_robot_are_not_feet(data):
+    rig = api.open_file(data / "robot_expressive.glb").rig
+    for _ in api.each_clip(rig):
+        assert api.find_plants(rig).feet == ["Foot.L", "Foot.R"]
+
+
 def test_a_linked_ik_rig_is_improved(data):
     report = api.lock_feet(api.open_file(data / "human_backflip_linked.blend").rig)
     assert report.slide_after < report.slide_before / 10

@@ -8,7 +8,8 @@ import numpy as np
 from ...core.arrays import Bools
 from ...core.contact.feet import lock as locks
 from ...core.contact.feet.gait import Gait
-from ...core.contact.feet.signals import ease, length, on_frames
+from ...core.contact.feet.signals import ease, on_frames
+from ...core.linear import length
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
 from ...scene import settings, timing

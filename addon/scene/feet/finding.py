@@ -11,8 +11,8 @@ from ...core import transforms
 from ...core.anatomy import Anatomy, Limb
 from ...core.arrays import Floats
 from ...core.contact.feet.gait import HEEL, HIP, KNEE, SOLE, TIP, TOE, Gait
-from ...core.contact.feet.signals import length, unit
 from ...core.contact.feet.survey import RestStance
+from ...core.linear import length, unit
 from ...core.steps import Steps, finish
 from ...errors import PosewrightError
 from .. import channels, constraints, sampling, timing
@@ -25,6 +25,7 @@ _TOE_LENGTHS = (0.03, 0.45)
 _SOLE_THICKNESSES = (-0.01, 0.15)
 _SAME_ANKLE = 0.05
 
+_UPRIGHT_TRUNK = 0.8  # the cosine of its lean
 _TOE_SLOPES = (-0.75, 0.25)
 _TIP_SLOPES = (-0.5, 0.25)
 _STIFF_ANKLE = 0.005  # the range of its angle's cosine
@@ -221,6 +222,10 @@ def _weight_bearing(limbs: list[Foot], legs: set[str], motion: Motion) -> list[F
     above_feet = gait.soles - gait.soles[:, is_leg].min(axis=1, keepdims=True)
     below_shoulder = gait.joints[:, :, HIP, 2] - gait.soles
     bears = (above_feet < 0.4 * gait.leg) & (below_shoulder > 0.4 * gait.leg)
+    # The hands of a short-legged biped hang as low, but from shoulders that are over its hips.
+    roots = gait.joints[:, :, HIP]
+    trunks = unit(roots - roots[:, is_leg].mean(axis=1, keepdims=True))
+    bears &= unit(trunks[:, ~is_leg].sum(axis=1))[:, 2:] < _UPRIGHT_TRUNK
     kept = is_leg | (bears[:, ~is_leg].any(axis=1).mean() > 0.5)
     return [limb for limb, keep in zip(limbs, kept, strict=True) if keep]
 

@@ -11,7 +11,8 @@ from ...core.arrays import Bools, Floats
 from ...core.contact.feet import knees
 from ...core.contact.feet.gait import HEEL, TIP, Gait
 from ...core.contact.feet.lock import Correction
-from ...core.contact.feet.signals import ease, length, unit
+from ...core.contact.feet.signals import ease
+from ...core.linear import length, unit
 from ...core.rotation import quaternion
 from ...core.steps import Steps, span
 from ..motion import Changes, Motion

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...linear import length, unit
 from ..colliders import Collider, Rows
 from .gait import FOOT, HEEL, HIP, Gait
-from .signals import length, on_frames, runs, unit
+from .signals import on_frames, runs
 
 # In leg lengths.
 _ONE_FLOOR = 0.08

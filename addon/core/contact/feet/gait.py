@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ...arrays import Bools, Floats, finite_array
-from .signals import length
+from ...linear import length
 
 HIP, KNEE, HEEL, TOE, TIP = range(5)
 SOLE = slice(HEEL, TOE + 1)

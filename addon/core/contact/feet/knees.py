@@ -7,9 +7,9 @@ This is its first guess, and is continuous in time.
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...linear import dot, length, unit
 from ...rotation import quaternion
-from ..geometry import dot
-from .signals import ease, length, runs, unit
+from .signals import ease, runs
 
 _NEGLIGIBLE = 1e-3  # of the squared angle: a miss of about 1e-4 leg lengths
 _CLEAR_BEND = np.radians(15)

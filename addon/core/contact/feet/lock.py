@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...linear import length, unit
 from ...rotation import quaternion
 from ..colliders import Plane
 from .floor import Ground
 from .gait import FOOT, HEEL, HIP, Cycle, Gait
 from .reach import easiest_shift, fit_legs, longest_spans
-from .signals import ease, envelope, length, on_frames, runs, unit
+from .signals import ease, envelope, on_frames, runs
 
 _BLEND_TIMES = (0.125, 0.5)  # seconds, for small and for large corrections
 _BLEND_SPEED = 0.25  # leg lengths a second

@@ -7,8 +7,9 @@ next.
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...linear import length, unit
 from .gait import HEEL, HIP, SOLE, TOE, Gait
-from .signals import length, running_max, runs, smooth, unit
+from .signals import running_max, runs, smooth
 
 # Speeds are in leg lengths a second, distances in leg lengths and times in seconds.
 _NOISE_TIME = (0.025, 0.1)
@@ -199,13 +200,17 @@ def _drop_unsupported(gait: Gait, points: Floats, held: Bools) -> None:
 
 
 def _is_level(gait: Gait) -> Bools:
-    """(frames - 1, feet, 2) the steps on which a heel or a toe neither rises nor falls at all."""
+    """(frames - 1, feet, 2) where a heel or a toe neither rises nor falls at all for a while."""
     rises = np.abs(np.diff(gait.joints[:, :, SOLE, 2], axis=0))
-    return np.asarray(rises * gait.fps < _DEAD_STILL * gait.leg)
+    level = np.zeros(rises.shape, dtype=bool)
+    for foot, part in np.ndindex(*rises.shape[1:]):
+        for start, stop in runs(rises[:, foot, part] * gait.fps < _DEAD_STILL * gait.leg):
+            level[start:stop, foot, part] = stop - start >= gait.frames_in(_SHORTEST_REST)
+    return level
 
 
 def _trust_level_plants(gait: Gait, held: Bools) -> None:
-    """A foot whose heel stands dead level has left the ground once it rises flat, however slowly."""
+    """After standing dead level, a foot has left the ground once it rises flat, however slowly."""
     heights = gait.joints[:, :, SOLE, 2]
     level = _is_level(gait)[..., 0]
     for foot in range(held.shape[1]):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...linear import length, unit
 from .gait import HEEL, HIP, Gait
-from .signals import ease, envelope, length, unit
+from .signals import ease, envelope
 
 # A knee moves ever faster as its leg nears straight, so it may lose only part of its bend.
 _BEND_KEPT = 0.6

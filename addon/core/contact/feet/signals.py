@@ -6,16 +6,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...arrays import Bools, Floats
 
 
-def length(vectors: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return lengths
-
-
-def unit(vectors: Floats) -> Floats:
-    """Zero stays zero."""
-    return vectors / np.maximum(length(vectors), 1e-300)[..., None]
-
-
 def runs(mask: Bools) -> list[tuple[int, int]]:
     """The start and stop of each stretch of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...linear import length
 from ..colliders import Collider, Plane
 from . import floor as floors
 from .gait import FOOT, SOLE, Gait
 from .plants import find_plants, is_in_place
-from .signals import length
 
 
 @dataclasses.dataclass(frozen=True)
