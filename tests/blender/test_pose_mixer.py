@@ -164,3 +164,25 @@ def test_poses_captured_on_a_library_override_survive_a_reload(tmp_path):
     [rig] = bpy.context.scene.objects
     api.blend_poses(rig, "B")
     assert_rotation(posed(rig.pose.bones[0]), POSES["B"])
+
+
+def test_a_rig_that_rests_in_a_lopsided_pose_is_mirrored_in_full():
+    bones = [("hips", (0, 0, 1), (0, 0, 1.3), None)]
+    for side, x in (("L", 1), ("R", -1)):
+        bones += [
+            (f"arm.{side}", (0.2 * x, 0, 1.3), (0.5 * x, 0.1, 1.2), "hips"),
+            (f"hand.{side}", (0.5 * x, 0.1, 1.2), (0.8 * x, 0, 1.2), f"arm.{side}"),
+        ]
+    rig = rigs.armature(bones)
+    pose(rig.pose.bones["hips"], turn(15))
+    pose(rig.pose.bones["arm.L"], turn(50))
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.armature_apply()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    pose(rig.pose.bones["hand.R"], turn(30))
+    rig.pose.bones["arm.R"].location = (0.1, 0.2, 0.3)
+    tips = np.array([rigs.tail(rig, name) for name in ("hand.L", "hand.R")])
+    api.blend_poses(rig, api.capture_pose(rig).name, mirror=True)
+    swapped = np.array([rigs.tail(rig, name) for name in ("hand.R", "hand.L")])
+    assert np.abs(swapped - tips * (-1, 1, 1)).max() < 1e-4

@@ -1,4 +1,4 @@
-"""Poses as location, rotation and scale: blending, mixing and mirroring them."""
+"""Poses as location, rotation and scale: blending and mixing them."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..rotation.average import average
 from ..rotation.slerp import slerp
-from ..transforms import turn
 
 
 class Pose(NamedTuple):
@@ -37,13 +36,3 @@ def mix(base: Pose, poses: Pose, weights: Floats) -> Pose:
         slerp(base.rotation, average(poses.rotation, shares[..., 1]), reach[:, 1]),
         lerp(base.scale, (shares[..., 2:] * poses.scale).sum(axis=0), reach[:, 2]),
     )
-
-
-def mirror(pose: Pose, axes: Floats, location_axes: Floats) -> Pose:
-    """Reflect transforms into the spaces of their counterparts.
-
-    `axes` and `location_axes` are the reflections, (..., 3, 3), from one's space to the other's.
-    """
-    # An axis of rotation is a pseudovector: a reflection also reverses it.
-    rotation = np.concatenate([pose.rotation[..., :1], -turn(axes, pose.rotation[..., 1:])], -1)
-    return Pose(turn(location_axes, pose.location), rotation, turn(axes * axes, pose.scale))

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Bools, Floats
-from ...core.blending import poses
+from ...core.blending import mirroring
 from ...core.blending.poses import Pose
 from ...core.rotation import euler, modes
 from ...errors import PosewrightError
@@ -162,17 +162,13 @@ def mirrored(obj: bpy.types.Object, snapshot: Snapshot) -> Snapshot:
     bones = channels.pose_bones(obj)
     rows = {bone.name: row for row, bone in enumerate(bones)}
     other = np.array(symmetry.counterparts(list(rows)))
-    matrices = np.array([bone.bone.matrix_local for bone in bones], dtype=np.float64)
-    rest, heads = matrices[:, :3, :3], matrices[:, :3, 3]
-    # A location that is not local runs along the axes of the parent.
-    parents = np.concatenate([rest, np.eye(3)[None]])[
-        [rows[bone.parent.name] if bone.parent else -1 for bone in bones]
-    ]
-    is_local = np.array([bone.bone.use_local_location for bone in bones])
-    reflection = symmetry.reflection(heads, other)
-    axes, location_axes = (
-        np.linalg.inv(space) @ reflection @ space[other]
-        for space in (rest, np.where(is_local[:, None, None], rest, parents))
+    rest = np.array([bone.bone.matrix_local for bone in bones], dtype=np.float64)
+    sides = mirroring.Sides(
+        rest,
+        parents=np.array([rows[bone.parent.name] if bone.parent else -1 for bone in bones]),
+        twins=other,
+        reflection=symmetry.reflection(rest[:, :3, 3], other),
+        has_local_location=np.array([bone.bone.use_local_location for bone in bones]),
     )
-    pose = poses.mirror(as_pose(snapshot.transforms[other]), axes, location_axes)
+    pose = mirroring.mirror(as_pose(snapshot.transforms), sides)
     return Snapshot(np.concatenate(pose, axis=1), snapshot.parts[other], snapshot.strangers)
