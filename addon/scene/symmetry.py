@@ -21,21 +21,25 @@ _SERIAL_NUMBER = re.compile(r"_\d+$")
 def counterparts(names: Sequence[str]) -> Ints:
     """For each bone the index of its twin on the other side, or its own if it has none."""
     rows = {name: row for row, name in enumerate(names)}
-    # Some exporters number all the bones through, so twins end differently.
+    # Some exporters number all the bones through, so twins end differently. Case slips too.
     stems: dict[str, list[int]] = {}
     for name, row in rows.items():
-        stems.setdefault(_SERIAL_NUMBER.sub("", name), []).append(row)
+        stems.setdefault(_stem(name), []).append(row)
 
     def twin(name: str) -> int:
         flipped = _SIDE.sub(lambda side: _OPPOSITE[side[0]], name)
         run_in = _OPPOSITE.get(name[:1], name[:1]) + name[1:]  # lfoot
-        alike = stems.get(_SERIAL_NUMBER.sub("", flipped), [])
+        alike = stems.get(_stem(flipped), [])
         for candidate in (flipped, run_in):
             if candidate != name and candidate in rows:
                 return rows[candidate]
         return alike[0] if len(alike) == 1 else rows[name]
 
     return np.array([twin(name) for name in names], dtype=np.intp)
+
+
+def _stem(name: str) -> str:
+    return _SERIAL_NUMBER.sub("", name).casefold()
 
 
 def is_left(name: str) -> bool:

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from posewright import api
-from posewright.scene import versions
+from posewright.scene import symmetry, versions
 from tests.blender import rigs
 from tests.blender.blending import assert_rotation, key_rotations, one_bone, pose, posed, turn, xyz
 
@@ -186,3 +186,7 @@ def test_a_rig_that_rests_in_a_lopsided_pose_is_mirrored_in_full():
     api.blend_poses(rig, api.capture_pose(rig).name, mirror=True)
     swapped = np.array([rigs.tail(rig, name) for name in ("hand.R", "hand.L")])
     assert np.abs(swapped - tips * (-1, 1, 1)).max() < 1e-4
+
+
+def test_twins_are_found_despite_a_slip_of_case():
+    assert symmetry.counterparts(["Lefthand", "Spine", "RightHand"]).tolist() == [2, 1, 0]

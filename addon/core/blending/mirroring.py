@@ -11,6 +11,7 @@ from .poses import Pose
 
 _LOPSIDED = 0.02  # Of the rig's size.
 _MOST_POSED = np.radians(120.0)  # Beyond this, twins differ in their axes and not in their pose.
+_NEARLY_ALL = 0.9
 _FLIPS = np.eye(3) - 2.0 * np.eye(3)[:, None] * np.eye(3)
 
 
@@ -33,15 +34,15 @@ def mirror(pose: Pose, sides: Sides) -> Pose:
     offsets = np.linalg.inv(above) @ rest
     turns, heads = offsets[:, :3, :3], offsets[:, :3, 3]
     # The reflections from a twin's space to the bone's, and between the spaces of their parents.
-    if (flip := _shared_flip(sides, offsets)) is None:
-        axes, outer = (
-            np.linalg.inv(space) @ sides.reflection @ space[twins]
-            for space in (rest[:, :3, :3], above[:, :3, :3])
-        )
-        shift = np.zeros_like(heads)
-    else:
-        axes, outer = flip, _between_parents(flip, sides)
-        shift = (turn(outer, heads[twins]) - heads) * (parents >= 0)[:, None]
+    axes, outer = (
+        np.linalg.inv(space) @ sides.reflection @ space[twins]
+        for space in (rest[:, :3, :3], above[:, :3, :3])
+    )
+    shift = np.zeros_like(heads)
+    if shared := _shared_flip(sides, offsets):
+        flip, fits = shared
+        axes[fits], outer[fits] = flip, _between_parents(flip, sides)[fits]
+        shift = (turn(outer, heads[twins]) - heads) * (fits & (parents >= 0))[:, None]
 
     location, rotation, scale = (part[twins] for part in pose)
     # An axis of rotation is a pseudovector: a reflection also reverses it.
@@ -55,24 +56,24 @@ def mirror(pose: Pose, sides: Sides) -> Pose:
     )
 
 
-def _shared_flip(sides: Sides, offsets: Floats) -> Floats | None:
-    """If the rest pose is itself a pose, the flip of one axis that takes every bone to its twin.
+def _shared_flip(sides: Sides, offsets: Floats) -> tuple[Floats, Bools] | None:
+    """If the rest pose is itself a pose, the flip of one axis that takes bones to their twins.
 
     Imported rigs often rest in a frame of their clip, which says nothing about what is symmetric.
+    Returns the flip, and the bones that it holds for.
     """
     heads, twins = sides.rest[:, :3, 3], sides.twins
     allowed = _LOPSIDED * np.ptp(heads, axis=0).max()
     from_root = heads - heads[np.argmin(sides.parents)]
     if np.abs(from_root - from_root[twins] @ sides.reflection).max() <= allowed:
         return None
-    is_child, local = sides.parents >= 0, offsets[:, :3, 3]
+    is_root, local = sides.parents < 0, offsets[:, :3, 3]
     for flip in _FLIPS:
         apart = _rest_difference(offsets[:, :3, :3], flip, _between_parents(flip, sides), twins)
-        if (
-            np.abs(local - local[twins] @ flip)[is_child].max(initial=0.0) <= allowed
-            and quaternion.angle_between(apart, quaternion.IDENTITY).max() < _MOST_POSED
-        ):
-            return flip
+        fits = (np.abs(local - local[twins] @ flip).max(axis=1) <= allowed) | is_root
+        fits &= quaternion.angle_between(apart, quaternion.IDENTITY) < _MOST_POSED
+        if fits.mean() >= _NEARLY_ALL and fits[is_root].all():
+            return flip, fits
     return None
 
 
