@@ -150,6 +150,14 @@ def test_a_bad_crossfade_makes_no_action():
         api.crossfade(rig, "Walk", "Run")
     with pytest.raises(api.PosewrightError, match="no motion in those frames"):
         api.crossfade(rig, "Walk", "Walk", frames=(100, 200))
+    with pytest.raises(api.PosewrightError, match="From and To"):
+        api.crossfade(rig, "Walk", None)
+    with pytest.raises(api.PosewrightError, match="Nothing was given"):
+        api.crossfade(None, "Walk", "Walk")
+    for curve in rigs.curves(rig, bpy.data.actions["Walk"]):
+        curve.keyframe_points[0].co.y = 0.0
+    with pytest.raises(api.PosewrightError, match="'hips' on frame 1 is all zeros"):
+        api.crossfade(rig, "Walk", "Walk")
     assert bpy.data.actions.keys() == ["Walk"]
 
 
@@ -211,6 +219,8 @@ def test_too_short_a_loop_is_refused():
     key_rotations(bone, {1: turn(0), 3: turn(9)})
     with pytest.raises(api.PosewrightError, match="too few"):
         api.make_loop(rig)
+    with pytest.raises(api.PosewrightError, match="no motion in those frames"):
+        api.make_loop(rig, frames=(50, 90))
 
 
 @pytest.mark.parametrize("space", ["local", "parent"])

@@ -190,3 +190,15 @@ def test_a_rig_that_rests_in_a_lopsided_pose_is_mirrored_in_full():
 
 def test_twins_are_found_despite_a_slip_of_case():
     assert symmetry.counterparts(["Lefthand", "Spine", "RightHand"]).tolist() == [2, 1, 0]
+
+
+def test_a_list_of_poses_is_mixed_evenly_and_an_empty_list_of_bones_is_refused():
+    rig, bone = one_bone()
+    names = []
+    for degrees in (20, 80):
+        pose(bone, turn(degrees))
+        names.append(api.capture_pose(rig).name)
+    api.blend_poses(rig, names)
+    assert_rotation(posed(bone), turn(50))
+    with pytest.raises(api.PosewrightError, match="list of bones is empty"):
+        api.blend_poses(rig, names, bones=[])

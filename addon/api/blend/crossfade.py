@@ -14,7 +14,7 @@ from ...core.blending.poses import lerp
 from ...core.rotation import quaternion
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
-from ...scene import actions, curves, timing
+from ...scene import actions, timing
 from ...scene.actions import Clip
 from ...scene.blend import roots, takes
 from ...scene.blend.takes import Setting, Take
@@ -74,6 +74,8 @@ def crossfade(
     """
     ease, align = EASINGS[choice("easing", easing, EASINGS)], choice("alignment", align, ALIGNMENTS)
     takes.require_new_action(obj)
+    if not (first and second):
+        raise PosewrightError("Choose the two actions, From and To.")
     clips = [actions.find_clip(obj, action) for action in (first, second)]
     times = _times(obj, clips[0], clips[1], frames)
     overlap = _checked_overlap(overlap, clips, times)
@@ -177,11 +179,8 @@ def _times(
 ) -> tuple[Floats, Floats]:
     """The times to sample. The first action keeps its frames, and the second plays to its end."""
     start, end = (math.floor(time + _KEY_TIME_NOISE) for time in takes.clip_range(first))
-    is_outside = frames and start < end and (frames[0] >= end or frames[1] <= start)
-    if is_outside and not any(map(curves.active_modifiers, first.curves())):
-        raise PosewrightError(
-            f"'{first.name}' has no motion in those frames. Give a part of {start} to {end}."
-        )
+    if frames:
+        takes.require_motion(first, *frames)
     later_start, later_end = takes.clip_range(second)
     return (
         timing.frames_of(obj, frames or (start, end)),

@@ -15,9 +15,9 @@ from ...errors import PosewrightError
 from ...scene import actions, capacity, channels, curves, timing
 from ...scene.actions import Clip
 from ...scene.blend import marks
+from ...scene.blend.bones import require_animatable
 from ...scene.blend.inbetweens import KeyedRotation, Plan, is_cyclic, scratch_curve
 from ...scene.blend.marks import NO_RECIPE, Recipe
-from ...scene.rig import require_armature
 from ...scene.rotations.usage import played_by_others
 from ..arguments import choice
 from ..job import job
@@ -186,9 +186,7 @@ def _write(
 
 
 def _keyed_clip(obj: bpy.types.Object) -> Clip:
-    if obj.type == "ARMATURE":
-        require_armature(obj)
-    actions.require_editable(obj)
+    require_animatable(obj)
     clip = actions.active_clip(obj)
     if clip is None or clip.key_range() is None:
         raise PosewrightError(f"'{obj.name}' has no keys. Assign an action, or key two poses.")

@@ -69,6 +69,7 @@ def make_loop(
         raise PosewrightError(f"'{obj.name}' has no action. Assign the one to loop.")
     first, last = frames or takes.clip_range(source)
     require_finite("frame", first, last)
+    takes.require_motion(source, first, last)
     length = round(last - first)
     if length + 1 < loops.MIN_SAMPLES:
         raise PosewrightError(

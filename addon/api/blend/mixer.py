@@ -81,20 +81,23 @@ def remove_pose(rig: bpy.types.Object, name: str | int) -> None:
 
 def blend_poses(
     rig: bpy.types.Object,
-    poses: Mapping[Any, float] | PoseSource,
+    poses: Mapping[Any, float] | list[PoseSource] | PoseSource,
     *,
     bones: Iterable[str] | None = None,
     mirror: bool = False,
     hold_pins: bool = False,
 ) -> PoseReport:
-    """Blend the rig towards a mix of poses, each a `PoseSource`, given with their weights.
+    """Blend the rig towards a mix of poses, each a `PoseSource`, with weights or in a list.
 
     Weights that add up to less than 1 leave the rest to the present pose. `bones` defaults to
     those selected in Pose Mode, or all if none is.
     """
     members = BoneSet(rig, chosen_bones(rig, bones))
     actions.require_editable(rig)
-    weights = poses if isinstance(poses, Mapping) else {poses: 1.0}
+    if isinstance(poses, Mapping):
+        weights = poses
+    else:
+        weights = dict.fromkeys(poses if isinstance(poses, list) else [poses], 1.0)
     require_finite("weight of a pose", *weights.values())
     if min(weights.values(), default=0.0) < 0.0:
         raise PosewrightError("A weight is negative. Give each pose a weight of 0 or more.")

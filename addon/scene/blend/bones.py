@@ -9,7 +9,8 @@ import numpy as np
 from ...core.arrays import Bools, Floats
 from ...core.blending.poses import Pose
 from ...core.rotation import modes
-from .. import channels, posing, versions
+from ...errors import PosewrightError
+from .. import actions, channels, posing, versions
 from ..rig import require_armature
 
 PARTS = Pose._fields
@@ -20,7 +21,9 @@ def chosen_bones(obj: bpy.types.Object, patterns: Iterable[str] | None) -> list[
     """The bones asked for; else those selected in Pose Mode; else all."""
     require_armature(obj)
     if patterns is not None:
-        return channels.choose_bones(obj, patterns)
+        if chosen := channels.choose_bones(obj, patterns):
+            return chosen
+        raise PosewrightError("The list of bones is empty. Name one or more, or leave it out.")
     bones = channels.pose_bones(obj)
     selected = [bone for bone in bones if versions.is_selected(bone) and versions.is_visible(bone)]
     return selected if selected and obj.mode == "POSE" else bones
@@ -29,6 +32,28 @@ def chosen_bones(obj: bpy.types.Object, patterns: Iterable[str] | None) -> list[
 def property_of(owner: channels.Owner, part: str) -> str:
     """The channel that holds one of `PARTS`."""
     return channels.rotation_property(owner.rotation_mode) if part == "rotation" else part
+
+
+def require_usable(owner: channels.Owner, prop: str, frames: Floats, values: Floats) -> None:
+    """Refuse `values`, a row for each of `frames`, that stand for no transform."""
+    is_bad = ~np.isfinite(values).all(axis=1)
+    if prop == "rotation_quaternion":
+        is_bad |= ~values.any(axis=1)
+    if is_bad.any():
+        fault = "all zeros" if np.isfinite(values).all() else "not a number"
+        raise PosewrightError(
+            f"The {prop.partition('_')[0]} of '{owner.name}' on frame {frames[is_bad][0]:g} is "
+            f"{fault}. Fix or delete that key."
+        )
+
+
+def require_animatable(obj: bpy.types.Object) -> None:
+    """An armature or any other object, whose animation can be changed."""
+    if obj is None:
+        raise PosewrightError("Nothing was given. Choose an animated object.")
+    if obj.type == "ARMATURE":
+        require_armature(obj)
+    actions.require_editable(obj)
 
 
 class BoneSet:

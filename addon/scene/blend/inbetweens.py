@@ -11,11 +11,11 @@ import numpy as np
 from ...core.arrays import Bools, Floats
 from ...core.blending import inbetweens
 from ...core.blending.inbetweens import Piece
-from ...errors import PosewrightError
 from .. import actions, channels, curves, splicing
 from ..actions import Clip
 from ..curves import HANDLE, INTERPOLATION, SAME_FRAME, Keys
 from . import marks
+from .bones import require_usable
 from .marks import NO_RECIPE, Recipe
 
 
@@ -102,7 +102,7 @@ class KeyedRotation:
         recipes[chosen] = recipe
         spins = steps = np.zeros(len(recipes), dtype=bool)
         if recipes.any():
-            self._require_rotations()
+            require_usable(self.owner, self.prop, frames, self.values)
             steps = self._stepped & ~self._recipes.any(axis=1) & (keeps_steps | ~chosen)
             spins = inbetweens.find_spins(frames, self.values, self.mode) & ~steps
         recipes[spins | steps | ~has_room] = NO_RECIPE
@@ -161,16 +161,6 @@ class KeyedRotation:
             self._scratch.modifiers.new("CYCLES")
         curves.write_keys(self._scratch, self._keys[index])
         return self._scratch
-
-    def _require_rotations(self) -> None:
-        is_zero = ~self.values.any(axis=1) & (self.mode == "QUATERNION")
-        faults = {"not a number": ~np.isfinite(self.values).all(axis=1), "all zeros": is_zero}
-        for fault, keys in faults.items():
-            if keys.any():
-                raise PosewrightError(
-                    f"The rotation of '{self.owner.name}' on frame {self.frames[keys][0]:g} is "
-                    f"{fault}. Fix or delete that key."
-                )
 
     def _fit(self, recipes: Floats, breaks: Bools) -> list[Piece]:
         pieces: list[Piece] = []

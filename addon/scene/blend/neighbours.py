@@ -7,10 +7,9 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Bools, Floats
-from ...errors import PosewrightError
 from .. import actions, channels, curves, posing, sampling, timing
 from . import marks
-from .bones import PARTS, property_of
+from .bones import PARTS, property_of, require_usable
 
 
 @dataclass
@@ -48,7 +47,7 @@ def find_neighbours(obj: bpy.types.Object, bones: list[Any]) -> Neighbours:
     rows = {bone.name: row for row, bone in enumerate(channels.pose_bones(obj))}
     sampled = _sample(obj, playing, wanted, frames[keyed])
     for (bone, prop), at, values in zip(wanted, frames[keyed], sampled, strict=True):
-        _require_usable(bone, prop, at, values)
+        require_usable(bone, prop, at, values)
         raw[channels.TRANSFORM_PROPERTIES.index(prop)][:, rows[bone.name]] = values
     return Neighbours(keyed, frames, [[values[key] for values in raw] for key in range(4)])
 
@@ -78,15 +77,3 @@ def _sample(
     every = np.unique(frames)
     played = sampling.sample_channels(obj, [(bone.name, prop) for bone, prop in wanted], every)
     return [values[np.searchsorted(every, at)] for values, at in zip(played, frames, strict=True)]
-
-
-def _require_usable(bone: Any, prop: str, frames: Floats, values: Floats) -> None:
-    is_bad = ~np.isfinite(values).all(axis=1)
-    if prop == "rotation_quaternion":
-        is_bad |= ~values.any(axis=1)
-    if is_bad.any():
-        fault = "all zeros" if np.isfinite(values).all() else "not a number"
-        raise PosewrightError(
-            f"The {prop.partition('_')[0]} of '{bone.name}' on frame {frames[is_bad][0]:g} is "
-            f"{fault}. Fix or delete that key."
-        )

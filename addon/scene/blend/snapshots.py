@@ -15,7 +15,7 @@ from ...core.blending.poses import Pose
 from ...core.rotation import euler, modes
 from ...errors import PosewrightError
 from .. import actions, channels, curves, posing, settings, symmetry
-from .bones import REST, BoneSet
+from .bones import REST, BoneSet, require_usable
 
 _SPLITS = (3, 7)
 
@@ -63,15 +63,11 @@ def from_action(obj: bpy.types.Object, action: Any, frame: float | None) -> Snap
         mode = _keyed_mode(bone, keyed)
         for column, prop in enumerate(("location", channels.rotation_property(mode), "scale")):
             if channels.data_path(bone, prop) in keyed:
-                [values] = curves.sample_channel(playing, bone, prop, at)
-                if not np.isfinite(values).all() or (
-                    prop == "rotation_quaternion" and not values.any()
-                ):
-                    raise PosewrightError(
-                        f"'{clip.name}' has no usable {Pose._fields[column]} for '{bone.name}' on "
-                        f"frame {at[0]:g}: it is all zeros or not a number. Fix that key."
-                    )
-                parts[column][:] = modes.to_quaternion(values, mode) if column == 1 else values
+                values = curves.sample_channel(playing, bone, prop, at)
+                require_usable(bone, prop, at, values)
+                parts[column][:] = (
+                    modes.to_quaternion(values[0], mode) if column == 1 else values[0]
+                )
                 snapshot.parts[row, column] = True
     snapshot.strangers = actions.missing_bones(obj, clip)
     if not snapshot.parts.any():

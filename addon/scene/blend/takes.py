@@ -15,7 +15,7 @@ from .. import actions, capacity, channels, curves, sampling, scratch
 from ..actions import Clip
 from ..curves import INTERPOLATION, CurveKey, Keys
 from ..sampling import Place
-from .bones import PARTS, property_of
+from .bones import PARTS, property_of, require_animatable, require_usable
 
 TrackKey = tuple[str | None, str]
 """A bone's name, or None for the object, and one of `PARTS`."""
@@ -59,9 +59,7 @@ def owner_of(obj: bpy.types.Object, bone: str | None) -> channels.Owner:
 
 
 def require_new_action(obj: bpy.types.Object) -> None:
-    actions.require_editable(obj)
-    if obj.pose is not None and obj.mode == "EDIT":
-        raise PosewrightError(f"'{obj.name}' is in Edit Mode. Switch to Pose Mode.")
+    require_animatable(obj)
     if actions.tweaked_strip(obj):
         raise PosewrightError(
             f"'{obj.name}' is in NLA tweak mode, where it cannot take a new action. "
@@ -76,6 +74,16 @@ def clip_range(clip: Clip) -> tuple[float, float]:
         raise PosewrightError(f"The action '{clip.name}' has no keys. Choose another.")
     action = clip.action
     return (action.frame_start, action.frame_end) if action.use_frame_range else keyed
+
+
+def require_motion(clip: Clip, first: float, last: float) -> None:
+    """Refuse a range in which the clip only holds its first or last pose."""
+    start, end = clip_range(clip)
+    is_outside = start < end and first < last and (first >= end or last <= start)
+    if is_outside and not any(map(curves.active_modifiers, clip.curves())):
+        raise PosewrightError(
+            f"'{clip.name}' has no motion in those frames. Give a part of {start:g} to {end:g}."
+        )
 
 
 def frames_from(obj: bpy.types.Object, first: float, count: int, step: float = 1.0) -> Floats:
@@ -116,11 +124,7 @@ def read_take(obj: bpy.types.Object, clip: Clip, times: Floats) -> Take:
             if (path := channels.data_path(owner, prop)) in paths:
                 paths.remove(path)
                 values = curves.sample_channel(playing, owner, prop, times)
-                if not np.isfinite(values).all():
-                    raise PosewrightError(
-                        f"The {part} of '{owner.name}' in '{clip.name}' is not a number. "
-                        "Fix or delete that key."
-                    )
+                require_usable(owner, prop, times, values)
                 is_turn = part == "rotation"
                 take.tracks[bone, part] = (
                     modes.to_quaternion(values, owner.rotation_mode) if is_turn else values

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from ...core.steps import Steps
-from ...errors import PosewrightError
 from ..common.deferred import api
 from ..common.operators import JobOperator
 from ..common.options import BakeOptions
@@ -65,8 +64,6 @@ class POSEWRIGHT_OT_crossfade(CrossfadeOptions, JobOperator):
     topic = "crossfade"
 
     def steps(self, context: Any) -> "Steps[api.Report]":
-        if not (self.first and self.second):
-            raise PosewrightError("Choose the two actions, From and To, in the Crossfade panel.")
         return api.crossfade.steps(
             context.object,
             self.first,
