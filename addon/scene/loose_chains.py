@@ -14,7 +14,7 @@ from ..core.contact.colliders import Collider
 from ..core.linear import apply, length
 from ..core.rotation import quaternion
 from ..errors import PosewrightError
-from . import actions, channels, colliders, curves, joints, timing
+from . import actions, channels, colliders, curves, cycles, joints, timing
 from .chains import ChainPlan, Chains, plan_chains
 from .lineage import Lineage
 from .motion import Motion
@@ -153,11 +153,7 @@ def is_marked_cyclic(obj: bpy.types.Object, frames: Floats) -> bool:
 
 
 def cycle_with_the_rest(clip: actions.Clip, bones: Collection[str], frames: Floats) -> None:
-    """In an action whose other curves repeat, repeat the loop that was keyed on `frames`."""
-    if any(map(_repeats, clip.curves())):
-        for curve in _rotation_curves(clip, bones):
-            if not curve.modifiers and np.allclose(curve.range()[:], frames[[0, -1]]):
-                curve.modifiers.new("CYCLES")
+    cycles.repeat_with_the_rest(clip, _rotation_curves(clip, bones), frames)
 
 
 def _repeats(curve: bpy.types.FCurve) -> bool:

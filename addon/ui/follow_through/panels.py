@@ -2,6 +2,7 @@ import math
 from typing import Any
 
 from ...scene.settings.follow_through import PRESETS
+from ..common.fields import draw_optional, main_row
 from ..common.options import bake_button, draw_bake_options
 from ..common.panels import ArmaturePanel, draw_report
 from .operators import TOPIC
@@ -18,15 +19,15 @@ class POSEWRIGHT_PT_follow_through(ArmaturePanel):
         column = layout.column(align=True)
         for name in ("stiffness", "damping", "gravity", "friction"):
             column.prop(stored, name)
-        _optional(layout, stored, "use_radius", "radius", "Radius")
-        _optional(layout, context.object.posewright.colliders, "use_floor", "floor", "Floor")
+        draw_optional(layout, "Radius", stored, "use_radius", "radius")
+        draw_optional(layout, "Floor", context.object.posewright.colliders, "use_floor", "floor")
         column = layout.column()
         for name in ("influence", "pre_roll", "loop"):
             column.prop(stored, name)
 
         draw_bake_options(layout, context)
         column = layout.column(align=True)
-        bake_button(column, context, "posewright.follow_through", icon="FORCE_HARMONIC")
+        bake_button(main_row(column), context, "posewright.follow_through", icon="FORCE_HARMONIC")
         column.operator("posewright.settle", icon="TRIA_DOWN_BAR")
         draw_report(layout, context, TOPIC)
 
@@ -38,7 +39,7 @@ class POSEWRIGHT_PT_follow_through_solver(ArmaturePanel):
     def draw(self, context: Any) -> None:
         layout, stored = self.properties_layout(), context.object.posewright.follow_through
         layout.prop(stored, "quality")
-        _optional(layout, stored, "use_metre", "metre", "One Metre")
+        draw_optional(layout, "One Metre", stored, "use_metre", "metre")
 
 
 def _preset_name(stored: Any) -> str:
@@ -46,14 +47,6 @@ def _preset_name(stored: Any) -> str:
         if all(math.isclose(getattr(stored, k), v, abs_tol=1e-6) for k, v in values.items()):
             return name.title()
     return "Custom"
-
-
-def _optional(layout: Any, owner: Any, switch: str, value: str, heading: str) -> None:
-    row = layout.row(heading=heading, align=True)
-    row.prop(owner, switch, text="")
-    field = row.row(align=True)
-    field.active = getattr(owner, switch)
-    field.prop(owner, value, text="")
 
 
 CLASSES = (POSEWRIGHT_PT_follow_through, POSEWRIGHT_PT_follow_through_solver)
