@@ -46,7 +46,7 @@ def register():
 
 
 def expand(label, subpanels):
-    """Open one panel and close the rest.
+    """Open one panel and close the rest. `subpanels` opens all of its parts, or one by label.
 
     Python cannot open a panel, and Blender remembers its state by its identifier. So the panels
     are registered again under new identifiers, with the wanted one open by default.
@@ -64,7 +64,7 @@ def expand(label, subpanels):
         panel.bl_idname = renamed[old] = f"TEST_PT_{next(_serial)}"
         if panel not in roots:
             panel.bl_parent_id = renamed[panel.bl_parent_id]
-        is_open = panel.bl_label == label if panel in roots else subpanels
+        is_open = panel.bl_label == label if panel in roots else subpanels in (True, panel.bl_label)
         options = getattr(panel, "bl_options", set()) - {"DEFAULT_CLOSED"}
         panel.bl_options = options if is_open else options | {"DEFAULT_CLOSED"}
         if not hasattr(panel.draw, "records"):

@@ -6,15 +6,17 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core import ik, transforms
 from ...core.anatomy import words
 from ...core.arrays import Floats
 from ...core.rotation import quaternion
+from ...errors import PosewrightError
 from .. import auto_limits, channels, constraints, joints, sampling, settings
 from ..lineage import Lineage
-from ..rig import read_rig
+from ..rig import read_rig, require_armature
 
 # A limb does nearly all the work until it is straight. Only then does the trunk follow.
 _TRUNK_STIFFNESS = 0.96
@@ -161,6 +163,13 @@ class Body:
     def _is_object_free(self) -> bool:
         obj = self.obj
         return not all(obj.lock_location) and not any(c.enabled for c in obj.constraints)
+
+
+def require_posable(rig: Any) -> None:
+    require_armature(rig)
+    if rig.data.pose_position == "REST":
+        raise PosewrightError(f"'{rig.name}' shows its Rest Position. Switch it to Pose Position.")
+    bpy.context.evaluated_depsgraph_get()
 
 
 def travel(locks: Iterable[float]) -> Floats:

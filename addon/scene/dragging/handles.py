@@ -8,7 +8,9 @@ import numpy as np
 
 from ...core import transforms
 from ...core.arrays import Floats
+from ...core.rotation import quaternion
 from .. import channels, settings
+from ..chains import orientations
 from ..sampling import Place, world_matrix
 from .body import Body
 
@@ -61,6 +63,15 @@ def grip(obj: Any, name: str) -> Hold:
     if any(np.linalg.norm(pin.matrix(obj)[:3, 3] - matrix[:3, 3]) < 0.01 * reach for pin in pins):
         return Hold(name, np.zeros(3), True, False)
     return held
+
+
+def misses(obj: Any, holds: list[Hold], positions: Floats, rotations: Floats) -> Floats:
+    """The distance and the angle in degrees by which each hold is off, (2, holds)."""
+    matrices = np.array([hold.matrix(obj) for hold in holds])
+    distances = np.linalg.norm(matrices[:, :3, 3] - positions, axis=1)
+    angles = np.degrees(quaternion.angle_between(orientations(matrices), rotations))
+    counts = np.array([(hold.position, hold.rotation) for hold in holds]).T
+    return np.where(counts, [distances, angles], 0.0)
 
 
 @functools.lru_cache(maxsize=8)

@@ -1,36 +1,21 @@
-"""Pin some bones, drag another, and the body follows."""
+"""Dragging a bone, step by step or in one call."""
 
-import dataclasses
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Floats, finite_array
-from ..core.rotation import quaternion
-from ..errors import PosewrightError
-from ..scene import channels, posing, settings
-from ..scene.chains import orientations
-from ..scene.dragging import handles, plans
-from ..scene.dragging.body import Body
-from ..scene.dragging.handles import Hold
-from ..scene.dragging.puppet import Puppet
-from ..scene.goals import switches
-from ..scene.rig import require_armature
-from .report import Report, counted
-
-__all__ = [
-    "Drag",
-    "DragReport",
-    "PinHolder",
-    "PinReport",
-    "drag_bone",
-    "handle_position",
-    "pin_bones",
-    "unpin_bones",
-]
+from ...core.arrays import Floats, finite_array
+from ...core.rotation import quaternion
+from ...errors import PosewrightError
+from ...scene import posing
+from ...scene.dragging import handles, plans
+from ...scene.dragging.body import Body, require_posable
+from ...scene.dragging.puppet import Puppet
+from ...scene.goals import switches
+from ...scene.rig import require_armature
+from .reports import DragReport
 
 _NEAR = 1e-4
 """A miss below this share of the rig's size is none."""
@@ -38,69 +23,6 @@ _NEAR_DEGREES = 0.05
 _STRIDE = 0.04
 """The longest step of a drag made in one call, as a share of the rig's size."""
 _MOST_STRIDES = 32
-
-
-@dataclasses.dataclass(kw_only=True)
-class PinReport(Report):
-    pins: dict[str, str]
-    """Every pin on the rig now: POSITION, ROTATION or BOTH, by bone."""
-
-    def summary(self) -> str:
-        return f"{counted(len(self.pins), 'bone')} pinned" if self.pins else "No bones pinned"
-
-
-@dataclasses.dataclass(kw_only=True)
-class DragReport(Report):
-    """Misses are measured on the pose that Blender shows."""
-
-    bone: str
-    moved: list[str]
-    miss: float
-    """How far the bone stopped short of where it was dragged."""
-    miss_degrees: float
-    """Likewise for a turn."""
-    pin_miss: float
-    """How far the worst pin is from its place."""
-    pin_miss_degrees: float
-    at_limit: list[str]
-    reached: bool
-    keyed: bool
-
-    def summary(self) -> str:
-        text = f"{counted(len(self.moved), 'bone')} {'keyed' if self.keyed else 'moved'}"
-        if self.reached:
-            return text
-        short = f"{self.miss_degrees:.1f}°" if self.miss_degrees else f"{self.miss:.3g}"
-        return f"{text}. '{self.bone}' stopped {short} short"
-
-    def details(self) -> list[str]:
-        return [f"'{name}' is at its limit" for name in self.at_limit]
-
-
-def pin_bones(
-    rig: bpy.types.Object,
-    bones: str | Iterable[str],
-    *,
-    position: bool = True,
-    rotation: bool = True,
-) -> PinReport:
-    """Hold these bones, wherever they are at the time, while others are dragged."""
-    require_armature(rig)
-    chosen: list[Any] = channels.choose_bones(rig, bones)
-    settings.editable(rig)
-    kind = ("NONE", "POSITION", "ROTATION", "BOTH")[bool(position) + 2 * bool(rotation)]
-    for bone in chosen:
-        if bone.posewright_pin != kind:
-            bone.posewright_pin = kind
-    every: list[Any] = channels.pose_bones(rig)
-    return PinReport(pins={b.name: b.posewright_pin for b in every if b.posewright_pin != "NONE"})
-
-
-def unpin_bones(rig: bpy.types.Object, bones: str | Iterable[str] | None = None) -> PinReport:
-    """Release these bones, or all of them."""
-    require_armature(rig)
-    names = [bone.name for bone in channels.pose_bones(rig)] if bones is None else bones
-    return pin_bones(rig, names, position=False, rotation=False)
 
 
 def handle_position(rig: bpy.types.Object, bone: str) -> Floats:
@@ -142,7 +64,7 @@ class Drag:
     """
 
     def __init__(self, rig: bpy.types.Object, bone: str, *, chain: int | None = None) -> None:
-        _require_posable(rig)
+        require_posable(rig)
         self.rig, self.bone = rig, bone
         self._body = Body(rig)
         self.size = self._body.size
@@ -215,7 +137,9 @@ class Drag:
         """Keep the pose, and key the channels that changed if auto-keying is on."""
         bpy.context.evaluated_depsgraph_get()
         holds = self._puppet.holds if self._puppet else []
-        distances, angles = _misses(self.rig, holds, *self._targets) if holds else np.zeros((2, 1))
+        distances, angles = (
+            handles.misses(self.rig, holds, *self._targets) if holds else np.zeros((2, 1))
+        )
         changed = posing.changed_channels(self.rig, self._before)
         moved = list(dict.fromkeys(bone.name for bone, _ in changed))
         notes = switches.notes([self.bone, *(hold.bone for hold in holds[:-1])], self._body.lineage)
@@ -262,46 +186,6 @@ class Drag:
         self._puppet = None
 
 
-class PinHolder:
-    """Puts the pinned bones back after something else has changed the pose. False without pins."""
-
-    def __init__(self, rig: bpy.types.Object) -> None:
-        _require_posable(rig)
-        self._rig = rig
-        pins = handles.pins_of(rig)
-        self._puppet = plans.to_hold(Body(rig), pins) if pins else None
-        self._first = self.places()
-
-    def __bool__(self) -> bool:
-        return self._puppet is not None
-
-    def places(self) -> Floats:
-        """Where the pins are in the present pose: a position and a quaternion each, (pins, 7)."""
-        if self._puppet is None:
-            return np.empty((0, 7))
-        self._puppet.rebase()
-        return np.hstack([self._puppet.positions, self._puppet.rotations])
-
-    @staticmethod
-    def mix(places: Sequence[Floats], weights: Sequence[float]) -> Floats:
-        """The weighted mean of the `places` of several poses. Weights may be negative."""
-        stack, shares = np.array(places), np.array(weights) / np.sum(weights)
-        stack[..., 3:] = quaternion.nearest(stack[..., 3:], stack[np.argmax(shares), :, 3:])
-        mean = np.tensordot(shares, stack, axes=1)
-        mean[:, 3:] = quaternion.normalize(mean[:, 3:])
-        return mean
-
-    def hold(self, places: Floats | None = None) -> float:
-        """Put the pins at `places`, or where they first were. Returns the worst miss."""
-        if self._puppet is None:
-            return 0.0
-        places = self._first if places is None else places
-        self._puppet.rebase()
-        self._puppet.place(places[:, :3], places[:, 3:])
-        bpy.context.evaluated_depsgraph_get()
-        return float(_misses(self._rig, self._puppet.holds, places[:, :3], places[:, 3:])[0].max())
-
-
 def _memory(last: Floats, amount: Floats) -> float:
     """How much of the last solution to start from.
 
@@ -314,22 +198,6 @@ def _memory(last: Floats, amount: Floats) -> float:
     step = amount - last
     outward = max(float(step @ last) / distance, 0.0)
     return max(0.0, 1.0 - float(np.linalg.norm(step - outward * last / distance)) / distance)
-
-
-def _misses(rig: Any, holds: list[Hold], positions: Floats, rotations: Floats) -> Floats:
-    """The distance and the angle in degrees by which each hold is off, (2, holds)."""
-    matrices = np.array([hold.matrix(rig) for hold in holds])
-    distances = np.linalg.norm(matrices[:, :3, 3] - positions, axis=1)
-    angles = np.degrees(quaternion.angle_between(orientations(matrices), rotations))
-    counts = np.array([(hold.position, hold.rotation) for hold in holds]).T
-    return np.where(counts, [distances, angles], 0.0)
-
-
-def _require_posable(rig: Any) -> None:
-    require_armature(rig)
-    if rig.data.pose_position == "REST":
-        raise PosewrightError(f"'{rig.name}' shows its Rest Position. Switch it to Pose Position.")
-    bpy.context.evaluated_depsgraph_get()
 
 
 def _strides(length: Any) -> Floats:
