@@ -1,25 +1,15 @@
 from typing import Any
 
-import bpy
-
 from ...scene import settings
-from ..common.fields import draw_optional
+from ..common.fields import ItemList, draw_optional
 from ..common.panels import ArmaturePanel
 
 
-class POSEWRIGHT_UL_colliders(bpy.types.UIList):
-    def draw_item(
-        self,
-        context: Any,
-        layout: Any,
-        data: Any,
-        item: Any,
-        icon: Any,
-        active_data: Any,
-        active_property: Any,
-        index: Any,
-        flt_flag: Any,
-    ) -> None:
+class POSEWRIGHT_UL_colliders(ItemList):
+    add_operator = "posewright.add_colliders"
+    remove_operator = "posewright.remove_collider"
+
+    def draw_row(self, layout: Any, item: Any) -> None:
         shape = layout.enum_item_icon(item, "shape", item.shape)
         name = item.object.name if item.object else "No object"
         layout.label(text=name, icon_value=shape, translate=False)
@@ -32,13 +22,7 @@ class POSEWRIGHT_PT_colliders(ArmaturePanel):
 
     def draw(self, context: Any) -> None:
         layout, stored = self.properties_layout(), settings.stored(context.object).colliders
-        row = layout.row()
-        row.template_list(
-            "POSEWRIGHT_UL_colliders", "", stored, "objects", stored, "active_index", rows=2
-        )
-        buttons = row.column(align=True)
-        buttons.operator("posewright.add_colliders", text="", icon="ADD")
-        buttons.operator("posewright.remove_collider", text="", icon="REMOVE")
+        POSEWRIGHT_UL_colliders.show(layout, stored, "objects")
         if stored.active_index < len(stored.objects):
             column = layout.column()
             column.prop(stored.objects[stored.active_index], "object")

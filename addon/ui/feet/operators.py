@@ -82,10 +82,10 @@ class POSEWRIGHT_OT_trim_plant(_OnPlant):
 
 
 class POSEWRIGHT_OT_remove_plant(_OnPlant):
-    """Delete the plant, so that the foot moves freely there"""
+    """Remove the plant, so that the foot moves freely there"""
 
     bl_idname = "posewright.remove_plant"
-    bl_label = "Delete Plant"
+    bl_label = "Remove Plant"
 
     def run(self, context: Any) -> Any:
         return api.remove_plant(context.object, plants_of(context.object).active_index)

@@ -1,27 +1,17 @@
 from typing import Any
 
-import bpy
-
 from ...scene import settings
 from ...scene.settings.feet import active_plant, is_edited, plants_of
-from ..common.fields import draw_optional
+from ..common.fields import ItemList, draw_optional, main_row
 from ..common.options import bake_button, draw_bake_options
 from ..common.panels import ArmaturePanel, draw_report, draw_text
 
 
-class POSEWRIGHT_UL_plants(bpy.types.UIList):
-    def draw_item(
-        self,
-        context: Any,
-        layout: Any,
-        data: Any,
-        item: Any,
-        icon: Any,
-        active_data: Any,
-        active_property: Any,
-        index: Any,
-        flt_flag: Any,
-    ) -> None:
+class POSEWRIGHT_UL_plants(ItemList):
+    add_operator = "posewright.add_plant"
+    remove_operator = "posewright.remove_plant"
+
+    def draw_row(self, layout: Any, item: Any) -> None:
         row = layout.split(factor=0.62)
         row.alert = item.last <= item.first
         row.label(text=f"{item.foot.bone} {item.part.lower()}", translate=False)
@@ -30,19 +20,11 @@ class POSEWRIGHT_UL_plants(bpy.types.UIList):
         frames.label(text=f"{item.first}-{item.last}")
 
 
-class POSEWRIGHT_UL_feet(bpy.types.UIList):
-    def draw_item(
-        self,
-        context: Any,
-        layout: Any,
-        data: Any,
-        item: Any,
-        icon: Any,
-        active_data: Any,
-        active_property: Any,
-        index: Any,
-        flt_flag: Any,
-    ) -> None:
+class POSEWRIGHT_UL_feet(ItemList):
+    add_operator = "posewright.add_foot"
+    remove_operator = "posewright.remove_foot"
+
+    def draw_row(self, layout: Any, item: Any) -> None:
         layout.alert = item.foot.bone not in item.id_data.pose.bones
         layout.label(text=item.foot.bone, icon="BONE_DATA", translate=False)
 
@@ -52,10 +34,8 @@ class POSEWRIGHT_PT_feet(ArmaturePanel):
 
     def draw(self, context: Any) -> None:
         layout = self.properties_layout()
-        row = layout.row()
-        row.scale_y = 1.3
-        bake_button(row, context, "posewright.lock_feet", icon="MOD_DYNAMICPAINT")
         draw_bake_options(layout, context)
+        bake_button(main_row(layout), context, "posewright.lock_feet", icon="MOD_DYNAMICPAINT")
         draw_report(layout, context, "feet")
 
 
@@ -72,7 +52,7 @@ class POSEWRIGHT_PT_plants(ArmaturePanel):
         if clip is None:
             layout.operator("posewright.add_plant", icon="ADD")
             return
-        _draw_list(layout, clip, "plants", "plant", rows=5)
+        POSEWRIGHT_UL_plants.show(layout, clip, "plants", rows=5)
         if plant := active_plant(context.object):
             column = layout.column(align=True)
             column.row().prop(plant, "part", expand=True)
@@ -91,7 +71,7 @@ class POSEWRIGHT_PT_feet_settings(ArmaturePanel):
 
     def draw(self, context: Any) -> None:
         layout, stored = self.properties_layout(), settings.stored(context.object).feet
-        _draw_list(layout, stored, "feet", "foot", rows=2)
+        POSEWRIGHT_UL_feet.show(layout, stored, "feet")
         layout.prop(stored, "find_feet")
         draw_optional(layout, "Floor", stored, "use_floor", "floor")
         if not stored.use_floor and (clip := plants_of(context.object)):
@@ -100,11 +80,3 @@ class POSEWRIGHT_PT_feet_settings(ArmaturePanel):
             found.prop(clip, "floor", text="Found")
         draw_optional(layout, "Blend", stored, "use_blend", "blend")
         layout.prop(stored, "sensitivity")
-
-
-def _draw_list(layout: Any, data: Any, items: str, item: str, rows: int) -> None:
-    row = layout.row()
-    row.template_list(f"POSEWRIGHT_UL_{items}", "", data, items, data, "active_index", rows=rows)
-    buttons = row.column(align=True)
-    buttons.operator(f"posewright.add_{item}", text="", icon="ADD")
-    buttons.operator(f"posewright.remove_{item}", text="", icon="REMOVE")
