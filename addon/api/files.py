@@ -11,7 +11,7 @@ import bpy
 from ..errors import PosewrightError
 from ..scene import settings
 from ..scene.files import blend, document, takes
-from .report import Report, counted
+from .report import Report, counted, listed
 
 __all__ = ["OpenedFile", "SavedFile", "each_clip", "open_file", "save_file"]
 
@@ -101,6 +101,6 @@ def _workable(found: list[takes.Take]) -> list[bpy.types.Object]:
 
 def _object_named(name: str) -> bpy.types.Object:
     if name not in bpy.data.objects:
-        known = ", ".join(f"'{obj.name}'" for obj in _workable(takes.find_takes())[:20])
+        known = listed([f"'{obj.name}'" for obj in _workable(takes.find_takes())])
         raise PosewrightError(f"There is no object '{name}'. The file has: {known or 'none'}.")
     return bpy.data.objects[name]

@@ -326,7 +326,7 @@ def test_a_stray_key_is_refused_and_the_old_output_stays(tmp_path, ending):
     rigs.key(rigs.leg().pose.bones[0], "location", {1: (0, 0, 0), 1_000_000: (1, 0, 0)})
     path = tmp_path / f"leg{ending}"
     path.write_text("as before")
-    with pytest.raises(api.PosewrightError, match="stray key"):
+    with pytest.raises(api.PosewrightError, match=r"stray key.*split the clip"):
         api.save_file(path)
     assert [one.read_text() for one in tmp_path.iterdir()] == ["as before"]
 

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ... import api
-from ...api.report import Report
+from ...api.report import Report, listed
 from ...errors import PosewrightError
 from ...scene import actions
 from ...scene.files import blend, document, paths, takes
@@ -19,7 +19,6 @@ from ..commands import commands
 from ..task import RISK_STEPS, Outcome, Result, RiskCurve, Task
 
 _RISK_SAMPLES = 240
-_NAMES_LISTED = 20
 
 
 def perform(task: Task) -> Outcome:
@@ -51,9 +50,8 @@ def _left_out(command: Command, task: Task, objects: list[bpy.types.Object]) -> 
     spare = takes.spare_actions(objects) if command.each_clip and task.action is None else []
     if not spare:
         return []
-    names = ", ".join(f"'{name}'" for name in spare[:_NAMES_LISTED])
-    more = f" and {len(spare) - _NAMES_LISTED} more" if len(spare) > _NAMES_LISTED else ""
-    return [f"Left out, as neither active nor in the NLA: {names}{more}. Choose one with --action."]
+    names = listed([f"'{name}'" for name in spare])
+    return [f"Left out, as neither active nor in the NLA: {names}. Choose one with --action."]
 
 
 def _run_all(command: Command, task: Task, objects: list[bpy.types.Object]) -> list[Result]:
@@ -79,7 +77,7 @@ def _assign(name: str, objects: list[bpy.types.Object]) -> list[bpy.types.Object
             document.activate(take)
             return own
     if name not in bpy.data.actions:
-        known = ", ".join(f"'{take.name}'" for take in found[:20]) or "none"
+        known = listed([f"'{take.name}'" for take in found]) or "none"
         raise PosewrightError(f"There is no clip or action '{name}'. The clips are: {known}.")
     clips = {obj: actions.find_clip(obj, name) for obj in objects}
     best = sorted(clips, key=lambda obj: len(actions.missing_bones(obj, clips[obj])))[:1]

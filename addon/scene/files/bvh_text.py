@@ -47,7 +47,7 @@ def copy_checked(source: Path, target: Path) -> Header:
     try:
         with source.open(encoding="utf-8-sig") as file, target.open("w") as copy:
             header = _read_header(file)
-            capacity.check_size(source.name, header.frames, len(header.channels))
+            capacity.check_size(source.name, header.frames, len(header.channels), whole=True)
             copy.write(str(header))
             copy.writelines(_checked_rows(file, header))
     except UnicodeError as error:

@@ -39,7 +39,7 @@ class Take:
         """The span, unless it is too long to write."""
         first, last = self.span()
         bones = sum(len(channels.pose_bones(obj)) for obj in self.objects())
-        capacity.check_size(self.name, last - first + 1, bones)
+        capacity.check_size(self.name, last - first + 1, bones, whole=True)
         return first, last
 
     def part(self, *owners: Any) -> "Take":
