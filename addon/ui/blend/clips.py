@@ -92,7 +92,7 @@ class POSEWRIGHT_OT_offset(OffsetOptions, BakeOptions, JobOperator):
     """Spread the turn that you gave the selected bones on this frame over a range of frames"""
 
     bl_idname = "posewright.offset"
-    bl_label = "Offset"
+    bl_label = "Spread Offset"
     # No redo panel: its undo would drop the unkeyed turn that the offset is measured from.
     bl_options = {"UNDO"}
     topic = "offset"

@@ -9,6 +9,7 @@ from ...errors import PosewrightError
 from ...scene import settings
 from ...scene.settings.blend import MIX_LISTENERS
 from ..common.deferred import api
+from ..common.fields import ItemList
 from ..common.operators import Outcome, ReportingOperator
 
 _ASSET_MENU: Any = bpy.types.ASSETBROWSER_MT_context_menu
@@ -113,19 +114,11 @@ class POSEWRIGHT_OT_reset_mix(ReportingOperator):
         api.reset_mix(context.object)
 
 
-class POSEWRIGHT_UL_poses(bpy.types.UIList):
-    def draw_item(
-        self,
-        context: Any,
-        layout: Any,
-        data: Any,
-        item: Any,
-        icon: Any,
-        active_data: Any,
-        active_property: Any,
-        index: Any = 0,
-        flt_flag: Any = 0,
-    ) -> None:
+class POSEWRIGHT_UL_poses(ItemList):
+    add_operator = "posewright.capture_pose"
+    remove_operator = "posewright.remove_pose"
+
+    def draw_row(self, layout: Any, item: Any) -> None:
         split = layout.split(factor=0.45, align=True)
         split.prop(item, "name", text="", emboss=False)
         row = split.row(align=True)

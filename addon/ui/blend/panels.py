@@ -6,9 +6,11 @@ import bpy
 
 from ...scene import settings
 from ..common import reports
+from ..common.fields import main_row
 from ..common.options import bake_button, draw_bake_options
 from ..common.panels import ArmaturePanel, SidebarPanel, draw_report, draw_text
 from . import tween
+from .mixer import POSEWRIGHT_UL_poses
 from .options import CrossfadeOptions, InterpolateOptions, LoopOptions, OffsetOptions, fill
 
 
@@ -26,8 +28,7 @@ class POSEWRIGHT_PT_blend(SidebarPanel):
         options = context.window_manager.posewright_blend.tween
         column = layout.column()
         column.enabled = context.object.mode == "POSE"
-        row = column.row(align=True)
-        row.scale_y = 1.2
+        row = main_row(column)
         row.prop(options, "factor", text="Tween")
         button = row.operator("posewright.tween", text="", icon="MOUSE_MOVE")
         fill(button, options, tween.TweenOptions)
@@ -51,15 +52,10 @@ class POSEWRIGHT_PT_pose_mixer(_Part, ArmaturePanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         mixer = settings.stored(context.object).blend
-        row = layout.row(align=True)
-        row.operator("posewright.capture_pose", text="Capture", icon="ADD")
-        row.menu("POSEWRIGHT_MT_add_pose", text="", icon="DOWNARROW_HLT")
-        row.separator()
-        row.operator("posewright.remove_pose", text="", icon="REMOVE")
-        layout.template_list(
-            "POSEWRIGHT_UL_poses", "", mixer, "poses", mixer, "active_pose", rows=3
-        )
-        row = layout.row(align=True)
+        buttons = POSEWRIGHT_UL_poses.show(layout, mixer, "poses", "active_pose", rows=3)
+        buttons.separator()
+        buttons.menu("POSEWRIGHT_MT_add_pose", text="", icon="DOWNARROW_HLT")
+        row = main_row(layout)
         row.enabled = any(pose.weight for pose in mixer.poses)
         row.operator("posewright.apply_mix", text="Apply", icon="CHECKMARK")
         row.operator("posewright.reset_mix", text="Reset", icon="LOOP_BACK")
@@ -69,13 +65,14 @@ class POSEWRIGHT_PT_interpolate(_Part, SidebarPanel):
     bl_label = "Interpolate"
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.properties_layout()
         options = context.window_manager.posewright_blend.interpolate
         layout.row().prop(options, "method", expand=True)
         layout.prop(options, "tolerance")
         draw_bake_options(layout, context, overwrite=False)
-        split = layout.split(factor=0.65, align=True)
-        fill(bake_button(split, context, "posewright.interpolate"), options, InterpolateOptions)
+        split = main_row(layout).split(factor=0.65, align=True)
+        button = bake_button(split, context, "posewright.interpolate", icon="IPO_BEZIER")
+        fill(button, options, InterpolateOptions)
         bake_button(split, context, "posewright.clear_inbetweens", text="Clear")
         draw_report(layout, context, "interpolate", details=False)
 
@@ -92,7 +89,8 @@ class POSEWRIGHT_PT_crossfade(_Part, SidebarPanel):
             column.prop(options, name)
         if context.object.pose and options.align != "NONE":
             column.prop_search(options, "root", context.object.pose, "bones")
-        fill(layout.operator("posewright.crossfade"), options, CrossfadeOptions)
+        button = main_row(layout).operator("posewright.crossfade", icon="NLA")
+        fill(button, options, CrossfadeOptions)
         draw_report(layout, context, "crossfade")
 
 
@@ -102,9 +100,10 @@ class POSEWRIGHT_PT_make_loop(_Part, SidebarPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         options = context.window_manager.posewright_blend
-        draw_bake_options(layout, context, overwrite=False)
         layout.prop(options, "keep_travel")
-        fill(bake_button(layout, context, "posewright.make_loop"), options, LoopOptions)
+        draw_bake_options(layout, context, overwrite=False)
+        button = bake_button(main_row(layout), context, "posewright.make_loop", icon="FILE_REFRESH")
+        fill(button, options, LoopOptions)
         draw_report(layout, context, "loop", details=False)
 
 
@@ -118,7 +117,7 @@ class POSEWRIGHT_PT_offset(_Part, ArmaturePanel):
         for name in OffsetOptions.__annotations__:
             column.prop(options, name)
         draw_bake_options(layout, context)
-        button = bake_button(layout, context, "posewright.offset", text="Spread Offset")
+        button = bake_button(main_row(layout), context, "posewright.offset", icon="SMOOTHCURVE")
         fill(button, options, OffsetOptions)
         draw_report(layout, context, "offset", details=False)
 

@@ -94,7 +94,7 @@ def test_the_modal_tween_drags_steps_takes_numbers_cancels_and_undoes(ui):
 def test_the_mixer_previews_and_the_clip_tools_run_from_their_buttons(ui):
     keyed_bone(ui)
     yield from ui.open_panel("Blend", subpanels=True)
-    yield from ui.press("Capture")
+    yield from ui.press("posewright.capture_pose")
     bpy.context.scene.frame_set(10)
     x, y = yield from ui.locate("weight")
     yield from ui.drag((x, y), (x + 30, y))
