@@ -131,6 +131,20 @@ def test_rotations_keyed_in_another_mode_are_named():
     assert note.endswith("does not play: spine")
 
 
+@pytest.mark.parametrize("other", ["ZYX", "QUATERNION"])
+def test_actions_that_key_different_rotation_modes_fade_along_the_arc(other):
+    rig, bone = one_bone()
+    start, apart = xyz(40, 50, 60), turn(70)
+    for name, mode, rotation in (("A", "XYZ", start), ("B", other, start * apart)):
+        rigs.key(bone, "rotation_mode", {1: mode})
+        key_rotations(bone, {1: rotation, 21: rotation})
+        rig.animation_data.action.name = name
+        rig.animation_data.action = None
+    api.crossfade(rig, "A", "B", easing="linear", align="none")
+    weights = np.interp(range(1, 32), (11, 21), (0, 1))
+    assert_rotation(played(rig, range(1, 32)), start * turn(70 * weights))
+
+
 def test_clips_on_the_spot_keep_their_stance():
     rig = body()
     travel(rig, "Idle", (0, 0, 0), (0, 0, 0))

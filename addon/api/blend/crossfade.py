@@ -18,6 +18,7 @@ from ...scene import actions, timing
 from ...scene.actions import Clip
 from ...scene.blend import roots, takes
 from ...scene.blend.takes import Setting, Take
+from ...scene.files.takes import name_of
 from ...scene.sampling import Place
 from ..arguments import choice
 from ..job import job
@@ -114,7 +115,7 @@ def crossfade(
             )
     yield 0.9
 
-    clip = takes.write_take(result, name or f"{clips[0].name} to {clips[1].name}", start, clips[0])
+    clip = takes.write_take(result, name or " to ".join(map(name_of, clips)), start, clips[0])
     report.action = clip.name
     report.notes = [
         *named("Curves of bones that the rig lacks", actions.missing_bones(obj, clip)),
@@ -130,7 +131,9 @@ def can_crossfade(obj: bpy.types.Object, first: str, second: str) -> bool:
     if obj.type != "ARMATURE":
         users = (obj.animation_data, *actions.nla_strips(obj))
         return any(
-            clip.name in (first, second) for user in users if (clip := actions.clip_of(user))
+            {clip.name, name_of(clip)} & {first, second}
+            for user in users
+            if (clip := actions.clip_of(user))
         )
     clips = [actions.find_clip(obj, action) for action in (first, second)]
     return all(

@@ -15,10 +15,13 @@ from .. import actions, capacity, channels, curves, sampling, scratch
 from ..actions import Clip
 from ..curves import INTERPOLATION, CurveKey, Keys
 from ..sampling import Place
-from .bones import PARTS, property_of, require_animatable, require_usable
+from .bones import REST, property_of, require_animatable, require_usable
 
 TrackKey = tuple[str | None, str]
-"""A bone's name, or None for the object, and one of `PARTS`."""
+"""A bone's name, or None for the object, and "location", "rotation" or "scale"."""
+
+_MODE: Any = bpy.types.Object.bl_rna.properties["rotation_mode"]
+_MODE_NUMBERS = {item.identifier: item.value for item in _MODE.enum_items}
 
 
 @dataclass
@@ -119,16 +122,19 @@ def read_take(obj: bpy.types.Object, clip: Clip, times: Floats) -> Take:
     paths = {path for path, _ in playing}
     for bone in (None, *(bone.name for bone in channels.pose_bones(obj))):
         owner = owner_of(obj, bone)
-        for part in PARTS:
-            prop = property_of(owner, part)
-            if (path := channels.data_path(owner, prop)) in paths:
+        for part in ("location", "scale"):
+            if (path := channels.data_path(owner, part)) in paths:
                 paths.remove(path)
-                values = curves.sample_channel(playing, owner, prop, times)
-                require_usable(owner, prop, times, values)
-                is_turn = part == "rotation"
-                take.tracks[bone, part] = (
-                    modes.to_quaternion(values, owner.rotation_mode) if is_turn else values
-                )
+                take.tracks[bone, part] = curves.sample_channel(playing, owner, part, times)
+                require_usable(owner, part, times, take.tracks[bone, part])
+        if (rotations := _read_rotations(owner, playing, times)) is not None:
+            paths.discard(channels.data_path(owner, property_of(owner, "rotation")))
+            take.tracks[bone, "rotation"] = rotations
+        if (path := channels.data_path(owner, "rotation_mode")) in paths:
+            # The result is keyed in the present mode, and must ask for that one throughout.
+            paths.remove(path)
+            number = np.full(len(times), float(_MODE_NUMBERS[owner.rotation_mode]))
+            take.settings[path, 0] = Setting(number, channels.group_name(owner), is_stepped=True)
         if (bone, "rotation") not in take.tracks and any(
             channels.data_path(owner, prop) in paths for prop in channels.ROTATION_PROPERTIES
         ):
@@ -145,6 +151,26 @@ def read_take(obj: bpy.types.Object, clip: Clip, times: Floats) -> Take:
             group = curve.group.name if curve.group else None
             take.settings[key] = Setting(curves.sample(curve, times), group, bool(is_stepped))
     return take
+
+
+def _read_rotations(
+    owner: channels.Owner, playing: dict[CurveKey, Any], times: Floats
+) -> Floats | None:
+    """The rotations that play, if any are keyed. An action may key the rotation mode as well."""
+    frames_in: dict[str, Any] = {owner.rotation_mode: slice(None)}
+    if mode_curve := playing.get((channels.data_path(owner, "rotation_mode"), 0)):
+        numbers = curves.sample(mode_curve, times).round()
+        frames_in = {mode: numbers == n for mode, n in _MODE_NUMBERS.items() if n in numbers}
+    rotations, is_keyed = np.tile(REST.rotation, (len(times), 1)), False
+    for mode, rows in frames_in.items():
+        prop = channels.rotation_property(mode)
+        path = channels.data_path(owner, prop)
+        is_keyed |= any((path, index) in playing for index in range(4))
+        if is_keyed or mode_curve:
+            values = curves.sample_channel(playing, owner, prop, times[rows])
+            require_usable(owner, prop, times[rows], values)
+            rotations[rows] = modes.to_quaternion(values, mode)
+    return rotations if is_keyed else None
 
 
 def write_take(take: Take, name: str, first: int, like: Clip) -> Clip:
