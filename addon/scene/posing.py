@@ -1,5 +1,7 @@
 """The current pose: reading it, writing it, putting it back, and auto-keying."""
 
+import contextlib
+import io
 from collections.abc import Iterable
 from typing import Any
 
@@ -117,13 +119,15 @@ def insert_keys(
     count = 0
     for owner, prop in changed:
         try:
-            count += owner.keyframe_insert(
-                prop,
-                frame=scene.frame_current_final,
-                group=channels.group_name(owner),
-                options=set(options),
-                keytype=scene.tool_settings.keyframe_type,
-            )
+            # Blender prints a warning for every key that Only Insert Needed leaves out.
+            with contextlib.redirect_stdout(io.StringIO()):
+                count += owner.keyframe_insert(
+                    prop,
+                    frame=scene.frame_current_final,
+                    group=channels.group_name(owner),
+                    options=set(options),
+                    keytype=scene.tool_settings.keyframe_type,
+                )
         except RuntimeError as error:
             raise PosewrightError(f"'{owner.name}' could not be keyed: {error}") from error
     if pose is not None:

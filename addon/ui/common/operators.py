@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 Outcome = set[Any]
 """What `execute`, `invoke` and `modal` return."""
 
-_SLICE_SECONDS = 0.05
+_LEAST_SLICE, _MOST_SLICE = 0.05, 0.5
+"""The seconds that a job works between two redraws."""
+_WORK_PER_REDRAW = 4
 
 
 def redraw(context: Any) -> None:
@@ -88,6 +90,7 @@ class JobOperator(ReportingOperator):
             self._object, self._steps = context.object, self.steps(context)
         except PosewrightError as error:
             return self.refuse(error)
+        self._paused_at = time.perf_counter()
         outcome = self._advance(context)
         if outcome == {"RUNNING_MODAL"}:
             manager = context.window_manager
@@ -117,7 +120,10 @@ class JobOperator(ReportingOperator):
         context.workspace.status_text_set(None)
 
     def _advance(self, context: Any) -> Outcome:
-        deadline = time.perf_counter() + _SLICE_SECONDS
+        # In a scene that is slow to draw, short slices would spend most of the time drawing.
+        now = time.perf_counter()
+        wanted = _WORK_PER_REDRAW * (now - self._paused_at)
+        deadline = now + min(max(wanted, _LEAST_SLICE), _MOST_SLICE)
         try:
             done = next(self._steps)
             while time.perf_counter() < deadline:
@@ -128,7 +134,7 @@ class JobOperator(ReportingOperator):
                 return self.show(context, stop.value)
         except PosewrightError as error:
             return self.refuse(error)
-        label = self.bl_label
+        self._paused_at, label = time.perf_counter(), self.bl_label
 
         def draw_progress(header: Any, _: Any) -> None:
             bar = header.layout.row()

@@ -148,8 +148,7 @@ def test_looping_a_walk_with_a_tail(ui):
     yield from ui.press("Make Loop")
     stiff = tail_from_hips(1)
     yield from ui.open_panel("Follow Through")
-    yield from ui.press("loop")
     yield from ui.press("posewright.follow_through")
     assert np.abs(tail_from_hips(1) - stiff).max() > 0.02
     assert np.abs(tail_from_hips(25) - tail_from_hips(1)).max() < 1e-3
-    yield from undo_all(ui, start, 3)
+    yield from undo_all(ui, start, 2)
