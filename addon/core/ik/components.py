@@ -19,11 +19,15 @@ _CONJUGATE = quaternion.conjugate(np.ones(4))
 
 
 def _matrix_table() -> Floats:
-    """The matrix of `q` is a quadratic form in it, which sums and differences reveal."""
+    """(4, 4, 16): each entry of the matrix of a unit `q`, as a sum of products of two components.
+
+    Sums and differences of unit quaternions reveal that quadratic form.
+    """
     sums, differences = _UNITS[:, None] + _UNITS, _UNITS[:, None] - _UNITS
-    table = np.zeros((4, 4, 3, 4))
-    table[..., :3] = (quaternion.to_matrix(sums) - quaternion.to_matrix(differences)) / 4.0
-    return table.reshape(16, 12).T.copy()
+    table = np.zeros((4, 4, 4, 4))
+    table[..., :3, :3] = (quaternion.to_matrix(sums) - quaternion.to_matrix(differences)) / 4.0
+    table[..., 3, 3] = _UNITS
+    return table.reshape(16, 4, 4).transpose(1, 2, 0).copy()
 
 
 _MATRIX = _matrix_table()
@@ -75,7 +79,8 @@ def transform(q: Floats, translation: Floats | None = None) -> Floats:
     """The transforms that turn by `q` and then translate."""
     if translation is not None and translation.shape[1:] != q.shape[1:]:
         q = np.broadcast_to(q, (4, *np.broadcast_shapes(q.shape[1:], translation.shape[1:])))
-    matrices = (_MATRIX @ (q[:, None] * q).reshape(16, q[0].size)).reshape(3, 4, *q.shape[1:])
+    products = (q[:, None] * q).reshape(16, q[0].size)
+    matrices = (_MATRIX[:3].reshape(12, 16) @ products).reshape(3, 4, *q.shape[1:])
     if translation is not None:
         matrices[:, 3] = translation
     return matrices
@@ -85,6 +90,17 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     product = np.einsum("ij...,jk...->ik...", outer[:, :3], inner)
     product[:, 3] += outer[:, 3]
     return product
+
+
+def compose_turn(outer: Floats, q: Floats) -> Floats:
+    """`compose(outer, transform(q))`, for (3, 4, n, B or 1) and (4, n, B)."""
+    if outer.shape[-1] > 1:
+        return compose(outer, transform(q))
+    # What the whole batch shares goes into the table, which halves the work.
+    tables = (outer[..., 0].transpose(2, 0, 1) @ _MATRIX.reshape(4, 64)).reshape(-1, 12, 16)
+    products, composed = (q[:, None] * q).reshape(16, *q.shape[1:]), np.empty((12, *q.shape[1:]))
+    np.matmul(tables, products.swapaxes(0, 1), out=composed.swapaxes(0, 1))
+    return composed.reshape(3, 4, *q.shape[1:])
 
 
 def rotate(transforms: Floats, vectors: Floats) -> Floats:

@@ -12,6 +12,7 @@ from .skeleton import Pose, Skeleton
 
 # Below this many problems the number of array operations matters more than their size.
 _SMALL_BATCH = 24
+_IDENTITY = np.eye(4)[:, :, None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,21 +71,25 @@ class Tree:
 
     def __init__(self, parents: Sequence[int]) -> None:
         self._edges = [(node, parent) for node, parent in enumerate(parents) if parent >= 0]
-        self._jumps: list[tuple[Ints, Ints]] = []
-        ancestors = np.array(parents, dtype=np.intp)
-        while len(nodes := np.flatnonzero(ancestors >= 0)):
-            self._jumps.append((nodes, ancestors[nodes]))
-            ancestors[nodes] = ancestors[ancestors[nodes]]
+        self._jumps: list[Ints] = []
+        # The world is one more node, the last, and its own parent.
+        ancestors = np.array([*parents, -1], dtype=np.intp)
+        while (ancestors >= 0).any():
+            self._jumps.append(ancestors)
+            ancestors = ancestors[ancestors]
 
     def accumulate(self, transforms: Floats) -> Floats:
-        """Turn transforms (3, 4, nodes, B) relative to the parent into absolute ones, in place."""
-        if transforms.shape[-1] < _SMALL_BATCH:
-            # Each round doubles the number of ancestors that a node has taken in.
-            for nodes, ancestors in self._jumps:
-                above, below = transforms.take(ancestors, 2), transforms.take(nodes, 2)
-                transforms[:, :, nodes] = components.compose(above, below)
-        else:
+        """Absolute transforms (3, 4, nodes, B) from relative ones, which it may overwrite."""
+        nodes, batch = transforms.shape[2:]
+        if batch >= _SMALL_BATCH:
             for node, parent in self._edges:
                 above, below = transforms[:, :, parent], transforms[:, :, node]
                 transforms[:, :, node] = components.compose(above, below)
-        return transforms
+            return transforms
+        matrices = np.empty((4, 4, nodes + 1, batch))
+        matrices[:] = _IDENTITY
+        matrices[:3, :, :nodes] = transforms
+        # Each round doubles the number of ancestors that a node has taken in.
+        for ancestors in self._jumps:
+            matrices = np.einsum("ij...,jk...->ik...", matrices.take(ancestors, 2), matrices)
+        return matrices[:3, :, :nodes].copy()

@@ -100,7 +100,7 @@ class Limbs:
         placed = objective.place(states)
         tips, targets = self._tips(objective, placed)
         turns, axes = self._fold(objective, placed, tips, targets)
-        if turns is not None:
+        if turns is not None and turns.any():
             states = self._turn(placed, self._knees, quaternion.from_rotvec((axes * turns).T))
         return self.swing(objective, states, axes)
 

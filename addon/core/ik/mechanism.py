@@ -135,17 +135,20 @@ class Mechanism:
 
     def place(self, links: Floats, states: Floats) -> Placed:
         coordinates, columns = self.coordinates, states.T.copy()
-        local = components.transform(coordinates.quaternions(columns))
-        if len(coordinates.slides):
-            local[:, 3, coordinates.slides] = coordinates.parts(columns)[3]
-        return Placed(columns, self.tree.accumulate(components.compose(links, local)))
+        local = components.compose_turn(links, coordinates.quaternions(columns))
+        if len(slides := coordinates.slides):
+            local[:, 3, slides] = components.place(
+                local.take(slides, 2), coordinates.parts(columns)[3]
+            )
+        return Placed(columns, self.tree.accumulate(local))
 
     def screws(self, placed: Placed, directions: Floats | None, size: float) -> Floats:
         """(6, steps, B): each step's angular velocity, and the velocity it gives the origin."""
         coordinates, (columns, world) = self.coordinates, placed
         turns, swung, rolled, slid = coordinates.step_parts
         batch = columns.shape[1]
-        screws = np.zeros((6, coordinates.count, batch))
+        screws = np.empty((6, coordinates.count, batch))
+        screws[:3, slid] = 0.0
         if len(coordinates.free_turns):
             axes = coordinates.turn_axes[:, turns] * coordinates.turn_scales
             screws[:3, turns] = components.rotate(world.take(coordinates.free_turns, 2), axes)

@@ -28,6 +28,8 @@ class _Sample(NamedTuple):
     placed: Placed
     errors: Floats
     """(rows, B), not yet weighted."""
+    squares: Floats
+    """(goals, B): the sum of the squares of each goal's rows."""
 
 
 class Misses(NamedTuple):
@@ -59,6 +61,8 @@ class Objective(Problem):
     gap_tolerance: float
     capsules: Capsules | None = None
     limits: SecondLimits | None = None
+    recent: list[Placed] = dataclasses.field(default_factory=list)
+    """The last forward kinematics, which copies that differ only in their goals share."""
 
     def __post_init__(self) -> None:
         self._last: _Sample | None = None
@@ -75,6 +79,10 @@ class Objective(Problem):
     def _row_sums(self) -> Floats:
         return (np.arange(len(self.weights))[:, None] == self._row_goals).astype(np.float64)
 
+    @functools.cached_property
+    def _allowed_squares(self) -> Floats:
+        return np.where(self.weights > 0.0, self.tolerances**2, np.inf)
+
     def take(self, rows: Ints) -> Self:
         return dataclasses.replace(
             self,
@@ -83,6 +91,7 @@ class Objective(Problem):
             weights=components.take(self.weights, rows),
             tolerances=components.take(self.tolerances, rows),
             capsules=self.capsules and self.capsules.take(rows),
+            recent=[],
         )
 
     def eased(self, states: Floats, shares: Floats) -> Self:
@@ -92,23 +101,24 @@ class Objective(Problem):
         return dataclasses.replace(self, terms=terms)
 
     def place(self, states: Floats) -> Placed:
-        return self._at(states).placed
+        """Forward kinematics. The same states often come twice running."""
+        if not (self.recent and np.array_equal(self.recent[0].columns, states.T)):
+            self.recent[:] = [self.mechanism.place(self.links, states)]
+        return self.recent[0]
 
     def _at(self, states: Floats) -> _Sample:
-        """Forward kinematics and the errors. The same states often come twice running."""
-        last = self._last
-        if last is None or not np.array_equal(last.placed.columns, states.T):
-            placed = self.mechanism.place(self.links, states)
+        placed = self.place(states)
+        if self._last is None or self._last.placed is not placed:
             errors = np.concatenate([placed.columns[:0], *(t.residual(placed) for t in self.terms)])
-            last = self._last = _Sample(placed, errors)
-        return last
+            self._last = _Sample(placed, errors, self._row_sums @ errors**2)
+        return self._last
 
     def errors(self, states: Floats) -> Floats:
         """(goals, B): each goal's error, as a distance or an angle; 0 where it is off."""
         if len(states) * len(self.mechanism.parents) > _FACTORS_AT_ONCE and len(states) > 1:
             halves = np.array_split(np.arange(len(states)), 2)
             return np.concatenate([self.take(rows).errors(states[rows]) for rows in halves], axis=1)
-        return np.sqrt(self._row_sums @ self._at(states).errors ** 2) * (self.weights > 0.0)
+        return np.sqrt(self._at(states).squares) * (self.weights > 0.0)
 
     def misses(self, states: Floats) -> Misses:
         errors = self.errors(states)
@@ -127,10 +137,10 @@ class Objective(Problem):
         return least
 
     def evaluate(self, x: Floats) -> Model:
-        coordinates, (placed, errors) = self.mechanism.coordinates, self._at(x)
+        coordinates, (placed, errors, squares) = self.mechanism.coordinates, self._at(x)
         residual = (errors * self._row_weights).T
-        met = (self._row_sums @ errors**2 <= self.tolerances**2) | (self.weights == 0.0)
-        value, solved = 0.5 * linear.dot(residual, residual), met.all(axis=0)
+        value = 0.5 * linear.dot(residual, residual)
+        solved = (squares <= self._allowed_squares).all(axis=0)
         if solved.all() and not (self.capsules or self.limits):
             return Model(x, value, solved, np.zeros((len(x), 0)))
 

@@ -60,21 +60,15 @@ class Search:
             return self
         if settings.history:
             self.history = self.objective.evaluate(self.states).value[:, None]
-        rows = self._still_unsolved(np.arange(len(self.states)))
-        if self.group.limbs.limbs and len(rows):
-            pieces = self._pieces(len(rows))
-            rows = np.concatenate([self._guess(rows[piece]) for piece in pieces])
-        if settings.restarts and (
-            coordinates.bounded or len(coordinates.free_turns) or self.objective.capsules
-        ):
-            rows = self._descend(rows, hasty=not settings.history, record=True)
-            if len(rows):
-                # Those that stopped at no limit are more likely slow than stuck.
-                stuck = coordinates.at_limit(self.states[rows]).any(axis=(1, 2))
-                rows = np.union1d(rows[stuck], self._descend(rows[~stuck]))
+        may_stick = coordinates.bounded or len(coordinates.free_turns) or self.objective.capsules
+        restarting = bool(settings.restarts and may_stick)
+        hasty = restarting and not settings.history
+        rows = np.concatenate([self._attempt(p, hasty) for p in self._pieces(len(self.states))])
+        if restarting and len(rows):
+            # Those that stopped at no limit are more likely slow than stuck.
+            stuck = coordinates.at_limit(self.states[rows]).any(axis=(1, 2))
+            rows = np.union1d(rows[stuck], self._descend(rows[~stuck]))
             rows = self._descend(self._restart(rows))
-        else:
-            rows = self._descend(rows, record=True)
         self.unsolved = rows
         if len(rows):
             self._settle_conflicts(rows)
@@ -83,13 +77,28 @@ class Search:
         return self
 
     def _of(self, rows: Ints) -> Objective:
-        return self.objective if len(rows) == len(self.states) else self.objective.take(rows)
+        return _some(self.objective, rows, len(self.states))
 
-    def _still_unsolved(self, rows: Ints) -> Ints:
-        return rows[~self._of(rows).misses(self.states[rows]).solved]
+    def _attempt(self, rows: Ints, hasty: bool) -> Ints:
+        """Guess and optimise from the start, and return the problems that are still unsolved."""
+        rows, objective = self._unsolved(rows, self._of(rows))
+        if len(rows) and self.group.limbs.limbs:
+            self._guess(rows, objective)
+            if self.group.limbs.swung:
+                rows, objective = self._unsolved(rows, objective)
+        if not len(rows):
+            return rows
+        result = self._optimise(objective, self.states[rows], hasty, self.settings.history)
+        if result.history is not None:
+            self._record(rows, result.history[:, 1:])
+        return self._adopt(rows, result)
 
-    def _guess(self, rows: Ints) -> Ints:
-        limbs, objective = self.group.limbs, self._of(rows)
+    def _unsolved(self, rows: Ints, objective: Objective) -> tuple[Ints, Objective]:
+        left = np.flatnonzero(~objective.misses(self.states[rows]).solved)
+        return rows[left], _some(objective, left, len(rows))
+
+    def _guess(self, rows: Ints, objective: Objective) -> None:
+        limbs = self.group.limbs
         states = limbs.guess(objective, self.states[rows])
         if limbs.has_long_poles:
             # As Blender does: reach in the plane that the pole has chosen, then swivel again.
@@ -100,22 +109,18 @@ class Search:
             self.iterations[rows] += result.iterations
             states = limbs.swing(objective, result.x)
         self.states[rows] = states
-        if not limbs.swung:
-            return rows
-        if self.history is not None:
+        if limbs.swung and self.history is not None:
             self._record(rows, objective.evaluate(states).value[:, None])
-        return rows[~objective.misses(states).solved]
 
-    def _descend(self, rows: Ints, hasty: bool = False, record: bool = False) -> Ints:
-        """Optimise these problems, and return those that are still unsolved."""
+    def _descend(self, rows: Ints) -> Ints:
+        """Optimise these problems to the end, and return those that are still unsolved."""
         if not len(rows):
             return rows
-        record &= self.history is not None
-        result = self._optimise(self._of(rows), self.states[rows], hasty, record)
+        return self._adopt(rows, self._optimise(self._of(rows), self.states[rows], hasty=False))
+
+    def _adopt(self, rows: Ints, result: Result) -> Ints:
         self.states[rows], self.values[rows] = result.x, result.value
         self.iterations[rows] += result.iterations
-        if result.history is not None:
-            self._record(rows, result.history[:, 1:])
         return rows[~result.solved]
 
     def _record(self, rows: Ints, values: Floats) -> None:
@@ -209,7 +214,8 @@ class Search:
                 # Against a contact, a goal still slides back to where it was along the surface.
                 tolerances=np.where(given_up & (level > 0), np.inf, objective.tolerances),
             )
-            result = self._optimise(objective.take(chosen), states[chosen], hasty=False)
+            some = _some(objective, chosen, len(rows))
+            result = self._optimise(some, states[chosen], hasty=False)
             states[chosen] = result.x
             self.iterations[rows[chosen]] += result.iterations
         if objective.limits is not None:
@@ -240,6 +246,11 @@ class Search:
             rows = rows[chosen[better]]
             self.states[rows] = self._optimise(faint, found.states[better], hasty=False).x
             self._settle_conflicts(rows)
+
+
+def _some(objective: Objective, rows: Ints, count: int) -> Objective:
+    """Some of `count` problems, in order. If that is all of them, nothing is worked out anew."""
+    return objective if len(rows) == count else objective.take(rows)
 
 
 def _weighted(objective: Objective, states: Floats) -> Floats:

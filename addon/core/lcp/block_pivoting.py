@@ -76,42 +76,43 @@ def pivot(
     `at_lower` and `at_upper` are the first guess. A w within `slack` (B,) of zero has no sign.
     """
     count, size = lower.shape
-    result = Pivoted(
-        np.clip(0.0, lower, upper), np.zeros(count, np.intp), *np.zeros((2, count), bool)
-    )
-    loose = lower < upper
-    at_lower = at_lower | ~loose
-    at_upper = at_upper & ~at_lower
-    slack = slack[:, None]
+    solution, rounds = np.minimum(np.maximum(0.0, lower), upper), np.zeros(count, np.intp)
+    singular, finished = np.zeros(count, bool), np.ones(count, bool)
+    fixed = lower >= upper
+    # -1 at the lower bound, 1 at the upper one, and 0 in between.
+    sides = np.where(at_lower | fixed, -1.0, at_upper)
+    inside = np.where(sides < 0.0, lower, upper)
+    slack = np.where(fixed, np.inf, slack[:, None])
     fewest, chances = np.full(count, size + 1), np.full(count, _PATIENCE)
     rows: Ints | slice = slice(None)
     for iteration in range(1, max_iterations + 1):
-        bounds = np.where(at_lower, lower, np.where(at_upper, upper, 0.0))
-        z, w = subproblem(rows, ~(at_lower | at_upper), bounds)
-        singular = ~np.isfinite(z).all(axis=1)
-        if singular.any():
-            z[singular] = bounds[singular]
-            result.singular[rows] = singular
+        free = sides == 0.0
+        bounds = np.where(free, 0.0, inside)
+        z, w = subproblem(rows, free, bounds)
+        scale = np.abs(z).max(axis=1, initial=0.0)
+        if not (regular := np.isfinite(scale)).all():
+            singular[rows] = failed = ~regular
+            z[failed], w[failed], scale[failed] = bounds[failed], 0.0, np.inf
         inside = np.minimum(np.maximum(z, lower), upper)
-        wrong = np.abs(inside - z) > _ROUNDING * np.abs(z).max(axis=1, keepdims=True, initial=0.0)
-        wrong |= loose & ((at_lower & (w < -slack)) | (at_upper & (w > slack)))
-        errors = wrong.sum(axis=1)
-        result.z[rows], result.iterations[rows] = inside, iteration
-        result.finished[rows] = (errors == 0) & ~singular
-        going = np.flatnonzero((errors > 0) & ~singular)
-        if not len(going):
+        solution[rows], rounds[rows] = inside, iteration
+        excess = z - inside
+        wrong = (np.abs(excess) > _ROUNDING * scale[:, None]) | (sides * w > slack)
+        if not wrong.any():
             break
 
+        errors = wrong.sum(axis=1)
         chances = np.where(errors < fewest, _PATIENCE, chances - 1)
         fewest = np.minimum(fewest, errors)
         if iteration > _PATIENCE:
             last = size - 1 - wrong[:, ::-1].argmax(axis=1)
             wrong &= (chances >= 0)[:, None] | (np.arange(size) == last[:, None])
-        at_lower = (at_lower & ~wrong) | (wrong & (z < lower))
-        at_upper = (at_upper & ~wrong) | (wrong & (z > upper))
-        if len(going) < len(errors):
+        sides = np.where(wrong, np.sign(excess), sides)
+        if not errors.all():
+            going = np.flatnonzero(errors)
             rows = going if isinstance(rows, slice) else rows[going]
-            lower, upper, loose, slack = lower[going], upper[going], loose[going], slack[going]
-            at_lower, at_upper = at_lower[going], at_upper[going]
-            fewest, chances = fewest[going], chances[going]
-    return result
+            lower, upper, slack, sides, inside, fewest, chances = (
+                array[going] for array in (lower, upper, slack, sides, inside, fewest, chances)
+            )
+    else:
+        finished[rows] = False
+    return Pivoted(solution, rounds, finished & ~singular, singular)

@@ -31,15 +31,16 @@ def damped_step(model: Model, matrix: Floats | None, damping: Floats) -> Floats:
     if model.lower is None and not gaps:
         return subproblem(slice(None), np.ones((count, size), bool), np.zeros((count, size)))[0]
 
-    lower, upper = np.zeros((count, size + gaps)), np.full((count, size + gaps), np.inf)
-    lower[:, :size] = -np.inf if model.lower is None else model.lower
-    if model.upper is not None:
-        upper[:, :size] = model.upper
-    at_lower, at_upper = lower > -AT_BOUND, upper < AT_BOUND
+    lower, upper = model.lower, model.upper
+    if lower is None or upper is None:
+        lower, upper = np.full((count, size), -np.inf), np.full((count, size), np.inf)
+    at_lower = lower > -AT_BOUND
     if model.gaps is not None:
-        at_lower[:, size:] = model.gaps < AT_BOUND
+        lower = np.concatenate([lower, np.zeros((count, gaps))], axis=1)
+        upper = np.concatenate([upper, np.full((count, gaps), np.inf)], axis=1)
+        at_lower = np.concatenate([at_lower, model.gaps < AT_BOUND], axis=1)
     found = block_pivoting.pivot(
-        subproblem, lower, upper, at_lower, at_upper, 1e-9 * damping, _MOST_PIVOTS
+        subproblem, lower, upper, at_lower, upper < AT_BOUND, 1e-9 * damping, _MOST_PIVOTS
     )
     return found.z[:, :size]
 
@@ -74,16 +75,15 @@ def _in_residual_space(model: Model, damping: Floats) -> block_pivoting.Subprobl
     if model.gaps is not None and model.gap_jacobian is not None:
         residual = np.concatenate([residual, model.gaps], axis=1)
         jacobian = np.concatenate([jacobian, model.gap_jacobian], axis=1)
-    transposed = np.ascontiguousarray(jacobian.swapaxes(1, 2))
 
     def subproblem(rows: Ints | slice, free: Bools, z: Floats) -> tuple[Floats, Floats]:
         slopes, error, weight = jacobian[rows], residual[rows], damping[rows, None]
         moving, step = free[:, :size], z[:, :size]
-        if moving.all():
-            system = slopes @ transposed[rows]
-        else:
-            system = (slopes * moving[:, None].astype(np.float64)) @ transposed[rows]
+        usable = slopes
+        if not moving.all():
+            usable = slopes * moving[:, None].astype(np.float64)
             error = error + linear.apply(slopes, step)
+        system = usable @ usable.swapaxes(1, 2)
         if model.gaps is not None:
             counted = np.ones(error.shape)
             counted[:, two_sided:] = ~free[:, size:]
