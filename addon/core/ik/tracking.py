@@ -20,6 +20,7 @@ from .search import Search, Settings
 
 _FRAMES_AT_ONCE = 2048
 _RESTART_STRIDE = 16
+_MOST_ROUNDS = 4
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 4, 64
 
 _SUDDEN = math.radians(1.0)
@@ -31,6 +32,8 @@ _FASTEST_PACE = math.radians(15.0)
 _CLOSED = math.radians(0.01)
 _LOST = 0.01
 """A pose whose error is greater than another's by this share of the chain has lost its goal."""
+_NEAR_ENOUGH = 5.0
+"""An error of this many times what the optimiser aims for is still within the tolerance."""
 
 
 class Track:
@@ -59,13 +62,21 @@ class Track:
             moves = _size(self._difference(self.states[1:], self.states[:-1]))
             self._pace = float(np.clip(np.median(moves), _SUDDEN, _FASTEST_PACE))
             is_cycle = count > 2 and self._ends_meet()
-            self._restart()
-            if not (yield from span(self._mend(1), 0.5, 0.8)):
-                yield from span(self._mend(-1), 0.8, 0.9)
+            yield from span(self._repair(), 0.5, 0.9)
             if is_cycle and not self._ends_meet():
                 yield from span(self._close(), 0.9, 1.0)
             self._smooth()
         yield 1.0
+
+    def _repair(self) -> Steps[None]:
+        """Restart and mend, again while frames miss and the restarts find something for them."""
+        found = self._restart()
+        for done in range(_MOST_ROUNDS):
+            first, middle, last = ((done + part) / _MOST_ROUNDS for part in (0.0, 0.7, 1.0))
+            if not (yield from span(self._mend(1), first, middle)) or self.errors.any():
+                yield from span(self._mend(-1), middle, last)
+            if not found or done == _MOST_ROUNDS - 1 or not self._restart():
+                return
 
     def _follows_blender(self) -> bool:
         """Whether a pole angle is in force throughout. That stands for an IK constraint, whose
@@ -102,11 +113,11 @@ class Track:
         errors[search.unsolved] = np.sqrt(2.0 * search.values[search.unsolved])
         return search.states, errors
 
-    def _restart(self) -> None:
-        """Try other starts on some of the frames that miss. Mending spreads what they find."""
+    def _restart(self) -> bool:
+        """Try other starts on some of the frames that miss, and return whether any was better."""
         missed = np.flatnonzero(self.errors)
         if not self.settings.restarts or not len(missed):
-            return
+            return False
         runs = np.split(missed, np.flatnonzero(np.diff(missed) > 1) + 1)
         frames = np.concatenate(
             [run[min(len(run), _RESTART_STRIDE) // 2 :: _RESTART_STRIDE] for run in runs]
@@ -114,6 +125,7 @@ class Track:
         states, errors = self._solve(frames, self.states[frames], self.settings.restarts)
         better = errors < 0.7 * self.errors[frames]
         self.states[frames[better]], self.errors[frames[better]] = states[better], errors[better]
+        return bool(better.any())
 
     def _difference(self, states: Floats, origins: Floats) -> Floats:
         return self.coordinates.difference(states, origins, self.objective.size)
@@ -144,6 +156,16 @@ class Track:
             broken[suspects] = self._astray(frames, states, suspects + 1, suspects)
         return broken
 
+    def _needless_misses(self, frames: Ints) -> Bools:
+        """For each frame but the first: whether it misses, but need not if led by the one before."""
+        missed = self.errors[frames] > 0.0
+        needless = missed[1:] & ~missed[:-1]
+        if needless.any():
+            sources, led = frames[:-1][needless], frames[1:][needless]
+            _, errors = self._solve(led, self._carry(self.states[sources], sources, led))
+            needless[needless.copy()] = errors == 0.0
+        return needless
+
     def _astray(self, frames: Ints, states: Floats, sources: Ints, places: Ints) -> Bools:
         """Whether the states at `places` are far from where those at `sources` would lead."""
         carried = self._carry(states[sources], frames[sources], frames[places])
@@ -159,7 +181,8 @@ class Track:
         """Carry corrections across the breaks, forwards or backwards. Return whether all went."""
         order = np.arange(len(self.start))[::direction]
         all_gone, reached = True, 0
-        for place in np.flatnonzero(self._breaks(order, self.states[order])).tolist():
+        places = self._breaks(order, self.states[order]) | self._needless_misses(order)
+        for place in np.flatnonzero(places).tolist():
             if place >= reached:
                 reached, joined = yield from self._carry_on(order, place, _DRIFT)
                 all_gone &= joined or reached == len(order) - 1
@@ -193,10 +216,11 @@ class Track:
 
         apart = _size(self._difference(states, present))
         lost = (errors > 1.5 * self.errors[ahead] + _LOST) | self.untouched[ahead]
-        lost |= (self.errors[ahead] == 0.0) & (errors > 0.1 * _LOST)
+        was_met = self.errors[ahead] == 0.0
+        lost |= was_met & (errors > _NEAR_ENOUGH * self.objective.gap_tolerance)
         broken = self._breaks(frames, np.concatenate([self.states[frames[:1]], states]))
         broken[0] = False
-        joins = (apart < _DRIFT) & ~broken
+        joins = (apart < _DRIFT) & ~broken & (was_met | (errors > 0.0))
         taken = int(np.append(broken | lost | joins, True).argmax())
         self.states[ahead[:taken]], self.errors[ahead[:taken]] = states[:taken], errors[:taken]
         return taken, bool(joins[taken : taken + 1].any())

@@ -3,6 +3,7 @@ import pytest
 
 from benchmarks.problems import ARM, from_angles
 from posewright.core import ik
+from posewright.core.rotation import euler
 from tests.core.ik.skeletons import about, chain, degrees, leg, steps_degrees, turned_degrees
 
 KNEES = {"ball": {}, "hinge": {"axes": "X"}, "other hinge": {"axes": "Z"}}
@@ -146,3 +147,17 @@ def test_fast_steady_motion_is_not_taken_for_a_flip(angle, reach):
     goals = [ik.Position("1", targets), ik.Pole("0", "1", (0, 0.3, -1), angle=angle)]
     clip, apart = (solve(skeleton, goals, start) for solve in (ik.solve_clip, ik.solve_pose))
     assert clip.pose.rotations == pytest.approx(apart.pose.rotations, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [63, 65, 71, 169, 170, 188])
+def test_no_frame_in_reach_is_left_stuck_against_a_limit(seed):
+    rng = np.random.default_rng(seed)
+    lower, upper = -rng.uniform(0.0, 1.2, (2, 3)), rng.uniform(0.1, 1.4, (2, 3))
+    root, knee = np.stack([lower, upper], axis=-1).tolist()
+    limb = chain({"euler": ik.EulerLimits("XYZ", *root)}, {"axes": "X", "limit_x": knee[0]})
+    phases = np.arange(40)[:, None, None] * rng.uniform(0.03, 0.1, (2, 3))
+    shares = 0.5 + 0.48 * np.sin(phases + rng.uniform(0, 6, (2, 3)))
+    angles = (lower + shares * (upper - lower)) * [(1, 1, 1), (1, 0, 0)]
+    targets = ik.forward(limb, ik.Pose(euler.to_quaternion(angles, "XYZ"))).tails[:, 1]
+    solution = ik.solve_clip(limb, [ik.Position(1, targets)])
+    assert ik.forward(limb, solution.pose).tails[:, 1] == pytest.approx(targets, abs=6e-5)
