@@ -208,6 +208,9 @@ class Search:
                 continue
             yielding = (levels >= level)[:, None] & pressed
             given_up = yielding & misses.unmet
+            if self.settings.rough and level:
+                # The shortest steps keep it nearly as close, and no tug of war slows them.
+                light = light * ~given_up
             objective = dataclasses.replace(
                 objective.eased(states, given_up.astype(np.float64)),
                 weights=np.where(yielding, light, objective.weights),

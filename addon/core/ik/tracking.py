@@ -157,7 +157,7 @@ class Track:
         return broken
 
     def _needless_misses(self, frames: Ints) -> Bools:
-        """For each frame but the first: whether it misses, but need not if led by the one before."""
+        """For each frame but the first: whether it misses, but not if led by the one before."""
         missed = self.errors[frames] > 0.0
         needless = missed[1:] & ~missed[:-1]
         if needless.any():
