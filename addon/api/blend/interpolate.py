@@ -25,6 +25,7 @@ from ..report import Report, counted
 from .reports import named
 
 _FINEST_TOLERANCE = 0.001
+_TOO_FEW_KEYS = "Fewer than two rotation keys"
 
 
 @dataclass(kw_only=True)
@@ -138,6 +139,8 @@ def _rebuild(
             notes.append(
                 f"'{source.name}' is linked or shared, so the copy '{clip.name}' was changed."
             )
+    # On a whole rig, most controls are expected to have too few keys.
+    notes += named(_TOO_FEW_KEYS, skipped.pop(_TOO_FEW_KEYS, []), most=3)
     skipped["Curves of bones that the rig lacks"] = actions.missing_bones(obj, clip)
     return InterpolateReport(
         method=METHODS[int(recipe[0]) - 1].lower() if recipe != NO_RECIPE else None,
@@ -216,7 +219,7 @@ def _obstacle(found: list[Any], is_driven: bool, is_marked: bool, recipe: Recipe
     if not is_marked:
         frames = np.unique(np.concatenate([[], *map(marks.animator_frames, found)]))
         if len(frames) < 2:
-            return "Fewer than two rotation keys"
+            return _TOO_FEW_KEYS
         if not has_inbetweens(frames).any():
             return "Keyed on every frame"
     cycles = {

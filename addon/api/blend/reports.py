@@ -17,6 +17,6 @@ class PoseReport(Report):
         return f"{self.what} {counted(len(self.bones), 'bone')}{' and keyed' if self.keyed else ''}"
 
 
-def named(reason: str, names: Sequence[str]) -> list[str]:
+def named(reason: str, names: Sequence[str], most: int = 12) -> list[str]:
     """A note that gives `reason` and the names it applies to, or no note if there are none."""
-    return [f"{reason}: {listed(names)}"] if names else []
+    return [f"{reason}: {listed(names, most)}"] if names else []

@@ -76,7 +76,7 @@ class Tween:
             what="Tweened",
             bones=names[moved].tolist(),
             keyed=self._bones.auto_key(self._parts, self._before),
-            notes=named("No key on both sides of this frame", names[~moved].tolist())
+            notes=named("No key on both sides of this frame", names[~moved].tolist(), most=3)
             + (self._pins.notes() if self._pins else []),
         )
 
