@@ -4,16 +4,18 @@ python -m tests.gui.launch demo/pictures.py [test_feet ...]
 """
 
 import subprocess
+from collections.abc import Iterator
+from typing import Any
 
 import bpy
 
-from demo.character import TAIL, walking_character
+from demo.character import TAIL, Point, walking_character
 from posewright import api
 from posewright.scene import selection, versions
 from tests.blender import rigs
 
 
-def posed(frames, frame, bone):
+def posed(frames: int, frame: int, bone: str) -> Any:
     rig = walking_character(frames)
     bpy.context.scene.frame_set(frame)
     bpy.ops.object.mode_set(mode="POSE")
@@ -21,7 +23,7 @@ def posed(frames, frame, bone):
     return rig
 
 
-def box(name, location, size):
+def box(name: str, location: Point, size: Point) -> Any:
     bpy.ops.mesh.primitive_cube_add(size=1, location=location, scale=size)
     made = bpy.context.object
     made.name = name
@@ -29,14 +31,15 @@ def box(name, location, size):
     return made
 
 
-def take(ui, name, part="sidebar"):
+def take(ui: Any, name: str, part: Any = "sidebar", above: int = 0) -> Iterator[Any]:
+    """`above` is how many closed panels to cut off the top."""
     path = f"docs/images/{name}.png"
     yield from ui.move((0, 0))
     yield from ui.screenshot(path, part)
-    subprocess.run(["mogrify", "+dither", "-colors", "255", "-strip", path], check=True)
+    subprocess.run(["mogrify", "-chop", f"0x{28 * above}", "-quality", "90", path], check=True)
 
 
-def beside_sidebar(ui, height, skipped=0):
+def beside_sidebar(ui: Any, height: int, skipped: int = 0) -> tuple[int, ...]:
     """A box with the sidebar, less `skipped` pixels at its top, and some of the viewport."""
     space = ui.area.spaces.active
     space.overlay.show_text = space.overlay.show_cursor = space.show_gizmo = False
@@ -44,7 +47,7 @@ def beside_sidebar(ui, height, skipped=0):
     return region.x - 640, region.y + region.height - skipped - height, 640 + region.width, height
 
 
-def test_drag(ui):
+def test_drag(ui: Any) -> Iterator[Any]:
     rig = posed(9, 4, "hand.L")
     api.pin_bones(rig, "foot.*")
     yield from ui.open_panel("Pin and Drag", subpanels=True)
@@ -53,7 +56,7 @@ def test_drag(ui):
     bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
 
 
-def test_ik(ui):
+def test_ik(ui: Any) -> Iterator[Any]:
     rig = posed(25, 4, "hand.L")
     api.add_goal(rig, "foot.R", kind="POSE", point="HEAD")
     api.add_goal(rig, "hand.L")
@@ -70,32 +73,32 @@ def test_ik(ui):
     yield from take(ui, "ik", beside_sidebar(ui, 740))
 
 
-def test_limits(ui):
+def test_limits(ui: Any) -> Iterator[Any]:
     posed(25, 4, "shin.L")
     yield from ui.open_panel("Limits")
     yield from ui.press("Auto Limits")
-    yield from take(ui, "limits-panel")
+    yield from take(ui, "limits-panel", above=2)
 
 
-def test_gimbal(ui):
+def test_gimbal(ui: Any) -> Iterator[Any]:
     posed(49, 1, "hips")
     yield from ui.open_panel("Gimbal Lock", subpanels=True)
     yield from ui.press("Scan")
     yield from ui.press("posewright.show_finding")
-    yield from take(ui, "gimbal-panel")
+    yield from take(ui, "gimbal-panel", above=3)
     bpy.context.window_manager.posewright_gimbal.show_strip = False
 
 
-def test_blend(ui):
+def test_blend(ui: Any) -> Iterator[Any]:
     rig = posed(49, 4, "hips")
     api.capture_pose(rig, "Contact", action="Walk", frame=1)
     api.capture_pose(rig, "Passing", action="Walk", frame=7)
     rig.posewright.blend.poses[0].weight = 0.35
     yield from ui.open_panel("Blend", subpanels="Pose Mixer")
-    yield from take(ui, "blending-panel")
+    yield from take(ui, "blending-panel", above=4)
 
 
-def test_follow_through(ui):
+def test_follow_through(ui: Any) -> Iterator[Any]:
     table = box("Box", (0, 0, 0.21), (0.7, 1.0, 0.42))
     rig = posed(49, 36, TAIL[0])
     y = rigs.head(rig, "hips")[1]
@@ -108,7 +111,7 @@ def test_follow_through(ui):
     stored.use_radius, stored.radius = True, 0.07
     bpy.ops.posewright.follow_through_preset(preset="ROPE")
     options = bpy.context.window_manager.posewright_bake
-    options.range, options.frame_start, options.frame_end = "CUSTOM", 35, 49
+    options.range, options.frame_start, options.frame_end = "CUSTOM", 29, 49
     yield from ui.open_panel("Follow Through")
     yield from ui.press("posewright.follow_through")
     yield from ui.look((0, y - 0.2, 0.75), 3.1, turn=1.5, tilt=0.1, perspective=True)
@@ -116,7 +119,7 @@ def test_follow_through(ui):
     options.range = "ALL"
 
 
-def test_colliders(ui):
+def test_colliders(ui: Any) -> Iterator[Any]:
     table = box("Table", (2, 0, 0), (1, 1, 1))
     rig = posed(3, 1, "forearm.L")
     api.add_collider(rig, table)
@@ -124,10 +127,10 @@ def test_colliders(ui):
     api.set_bone_radius(rig, 0.02)
     api.set_bone_radius(rig, 0.045, bones="forearm.L")
     yield from ui.open_panel("Colliders")
-    yield from take(ui, "colliders-panel")
+    yield from take(ui, "colliders-panel", above=7)
 
 
-def test_feet(ui):
+def test_feet(ui: Any) -> Iterator[Any]:
     walking_character(73).show_in_front = False
     bpy.context.scene.frame_set(42)
     timeline = ui.area_of("DOPESHEET_EDITOR")

@@ -69,7 +69,9 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
         figures, icon = ["No target"], "ERROR"
     is_active = bone.bone == bone.id_data.data.bones.active
     row = layout.row(align=True)
-    row.operator(
+    name = row.row()
+    name.alignment = "LEFT"
+    name.operator(
         "posewright.select_goal",
         text=bone.name,
         depress=is_active,
@@ -78,7 +80,8 @@ def _draw_goal_row(layout: Any, context: Any, bone: Any) -> None:
     ).bone = bone.name
     status = row.row()
     status.alignment, status.alert = "RIGHT", icon == "ERROR"
-    status.label(text=", ".join(figures), icon=icon)
+    status.label(text=", ".join(figures))
+    status.label(icon=icon)
 
 
 def _active_goal_bone(context: Any) -> Any:
