@@ -65,10 +65,11 @@ def turn(axis: Floats, angle: Floats) -> Floats:
 def turned(q: Floats, rotvec: Floats) -> Floats:
     """`q` turned further in its own frame: by `rotvec` to second order, with no trigonometry."""
     step = np.empty(q.shape)
-    step[1:] = 0.5 * rotvec
-    step[0] = 1.0 - 0.25 * dot(step[1:], step[1:])
+    half = np.multiply(rotvec, 0.5, out=step[1:])
+    step[0] = 1.0 - 0.25 * dot(half, half)
     product = multiply(q, step)
-    return product / np.sqrt(dot(product, product))
+    product *= 1.0 / length(product)
+    return product
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -115,11 +116,12 @@ def place(transforms: Floats, points: Floats) -> Floats:
     return rotate(transforms, points) + transforms[:, 3]
 
 
-def cross(a: Floats, b: Floats) -> Floats:
+def cross(a: Floats, b: Floats, out: Floats | None = None) -> Floats:
     """Cross products of two arrays of vectors, the first of which has the full shape."""
-    product = np.empty(a.shape)
+    product = np.empty(a.shape) if out is None else out
     for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
-        np.subtract(a[j] * b[k], a[k] * b[j], out=product[i])
+        row = np.multiply(a[j], b[k], out=product[i])
+        row -= a[k] * b[j]
     return product
 
 

@@ -187,7 +187,8 @@ class Coordinates:
         angles, swing, _, _ = self.parts(columns)
         turns, swung = self.step_parts[:2]
         batch = columns.shape[1]
-        lower, upper = np.full((self.count, batch), -np.inf), np.full((self.count, batch), np.inf)
+        upper = np.full((self.count, batch), np.inf)
+        lower = -upper
         lower[turns] = (self.lower[turns] - angles[turns]) / self.turn_scales
         upper[turns] = (self.upper[turns] - angles[turns]) / self.turn_scales
         if directions is not None:

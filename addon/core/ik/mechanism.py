@@ -157,9 +157,10 @@ class Mechanism:
             frames = world.take(coordinates.swung, 2)[:, :, None]
             screws[:3, swung] = components.rotate(frames, axes).reshape(3, -1, batch)
         if len(coordinates.free_balls):
-            axes = world[:, :3].take(coordinates.free_balls, 2) * coordinates.ball_scales
-            screws[:3, rolled] = axes.reshape(3, -1, batch)
-        screws[3:] = components.cross(world[:, 3].take(coordinates.step_factors, 1), screws[:3])
+            axes = screws[:3, rolled].reshape(3, 3, -1, batch)
+            frames = world.take(coordinates.free_balls, 2)
+            np.multiply(frames[:, :3], coordinates.ball_scales, out=axes)
+        components.cross(world[:, 3].take(coordinates.step_factors, 1), screws[:3], out=screws[3:])
         if len(coordinates.slides):
             axes = world[:, :3].take(coordinates.slides, 2) * (size * coordinates.slide_scales)
             screws[3:, slid] = axes.reshape(3, -1, batch)

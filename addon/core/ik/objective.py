@@ -146,9 +146,12 @@ class Objective(Problem):
 
         directions = coordinates.directions(placed.columns)
         screws = self.mechanism.screws(placed, directions, self.size).transpose(2, 0, 1).copy()
-        blocks = [term.jacobian(self.mechanism, placed, screws) for term in self.terms]
-        jacobian = np.concatenate([screws[:, :0], *blocks], axis=1)
-        jacobian *= self._row_weights.T[..., None]
+        jacobian, first = np.empty((len(x), len(errors), coordinates.count)), 0
+        for term in self.terms:
+            rows = slice(first, first + len(term.goals))
+            block = term.jacobian(self.mechanism, placed, screws)
+            np.multiply(block, self._row_weights[rows].T[..., None], out=jacobian[:, rows])
+            first = rows.stop
         model = Model(
             x, value, solved, linear.apply_transposed(jacobian, residual), residual, jacobian
         )

@@ -63,7 +63,8 @@ class Swings:
         normal = swing * self._inverse_radii(swing) ** 2 * self.scales
         normal[0] += 1e-100
         normal /= _length(normal)
-        directions = np.stack([normal, normal[::-1] * _PERPENDICULAR], axis=1)
+        directions = np.empty((2, *normal.shape))
+        directions[:, 0], directions[:, 1] = normal, normal[::-1] * _PERPENDICULAR
         radial = directions[0] * swing[0] + directions[1] * swing[1]
         directions *= 0.5 / np.sqrt(1.0 + (radial / scalar_part(swing)) ** 2)
         return directions * self.scales[:, None]
@@ -79,7 +80,8 @@ class Swings:
 
     def bounds(self, swing: Floats, directions: Floats) -> tuple[Floats, Floats]:
         """(2, swings, B): how far each step may go, the ellipse being taken as its tangent."""
-        lower, upper = np.full(swing.shape, -np.inf), np.full(swing.shape, np.inf)
+        upper = np.full(swing.shape, np.inf)
+        lower = -upper
         gauge, slope = self._outwards(swing, directions)
         upper[0] = np.where(gauge > 1e-9, (1.0 - gauge) * gauge / slope, np.inf)
         if self._walled:
@@ -119,7 +121,7 @@ class Swings:
 
 
 def scalar_part(swing: Floats) -> Floats:
-    return np.sqrt(np.maximum(1.0 - swing[0] ** 2 - swing[1] ** 2, 1e-6))
+    return np.sqrt(np.maximum(1.0 - _square(swing), 1e-6))
 
 
 def split(rotations: Floats) -> tuple[Floats, Floats]:
@@ -131,4 +133,9 @@ def split(rotations: Floats) -> tuple[Floats, Floats]:
 
 
 def _length(pairs: Floats) -> Floats:
-    return np.sqrt(pairs[0] ** 2 + pairs[1] ** 2)
+    return np.sqrt(_square(pairs))
+
+
+def _square(pairs: Floats) -> Floats:
+    squares = pairs * pairs
+    return squares[0] + squares[1]

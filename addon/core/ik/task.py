@@ -216,10 +216,11 @@ class Task:
         for part, answer in zip(self.parts, answers, strict=True):
             mechanism = part.group.mechanism
             turned, slides = mechanism.coordinates.decode(answer.states)
-            before = rotations.take(mechanism.joints, 1).T
+            before = components.batch_last(
+ self.start.rotations.take(mechanism.joints, -2), self.batch, 2)
             turned *= np.copysign(1.0, components.dot(turned, before))
-            same = components.length(turned - before) < _UNCHANGED
-            rotations[:, mechanism.joints] = np.where(same, before, turned).T
+            np.copyto(turned, before, where=components.length(turned - before) < _UNCHANGED)
+            rotations[:, mechanism.joints] = turned.T
             translations[:, mechanism.movable] = slides.T
         return Pose(self._shaped(rotations), self._shaped(translations))
 

@@ -80,7 +80,7 @@ def descend(
         if finished.all():
             break
         if finished.any():
-            _record(result, rows, model)
+            _record(result, rows, model, finished)
             going = np.flatnonzero(~finished)
             problem, model = problem.take(going), model.take(going)
             rows, setbacks = rows[going], setbacks[going]
@@ -96,7 +96,8 @@ def descend(
         progress = np.where(np.isfinite(trial.value), model.value - trial.value, -np.inf)
         if not trial.solved.all():
             accepted = ((progress > 0.0) & ~settled) | trial.solved
-            gain = np.maximum(progress, 0.0) / np.maximum(expected, 1e-9 * progress.clip(1e-290))
+            fall = np.maximum(progress, 0.0)
+            gain = fall / np.maximum(expected, 1e-9 * fall + 1e-299)
             stepper.learn(problem, model, trial, Outcome(step, expected, gain, accepted))
             if not accepted.all():
                 trial.put(np.flatnonzero(~accepted), model)
@@ -117,5 +118,7 @@ def descend(
     return dataclasses.replace(result, history=np.stack(values, axis=1))
 
 
-def _record(result: Result, rows: Ints, model: Model) -> None:
-    result.x[rows], result.value[rows], result.solved[rows] = model.x, model.value, model.solved
+def _record(result: Result, rows: Ints, model: Model, which: Bools | slice = slice(None)) -> None:
+    rows = rows[which]
+    result.x[rows], result.value[rows] = model.x[which], model.value[which]
+    result.solved[rows] = model.solved[which]

@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     step: Floats
     expected: Floats
     gain: Floats
-    """The true decrease over the expected one."""
+    """The true decrease over the expected one; never negative."""
     accepted: Bools
 
 
@@ -35,7 +35,7 @@ class Method(ABC):
     """
 
     def __init__(self, problem: Problem, model: Model) -> None:
-        self.caution = np.full(len(model.value), 1.0 if model.residual is None else 0.25)
+        self.caution = np.full(len(model.value), 1.0 if model.residual is None else 0.5)
         self.error = np.ones(len(model.value))
 
     @abstractmethod
@@ -43,8 +43,8 @@ class Method(ABC):
 
     def learn(self, problem: Problem, model: Model, trial: Model, outcome: Outcome) -> None:
         """Take in the model at the end of the proposed step."""
-        gain = np.minimum(np.maximum(outcome.gain, 0.0), 1.0)
-        self.caution *= np.maximum(1.0 / 3.0, 1.0 - (2.0 * gain - 1.0) ** 3)
+        merit = 2.0 * np.minimum(outcome.gain, 1.0) - 1.0
+        self.caution *= np.maximum(1.0 / 3.0, 1.0 - merit * merit * merit)
         if not outcome.accepted.all():
             # Adding the model's own curvature along the failed step halves the next one.
             bend = 2.0 * outcome.expected / (linear.dot(outcome.step, outcome.step) + 1e-300)

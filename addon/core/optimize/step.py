@@ -90,8 +90,7 @@ def _in_residual_space(model: Model, damping: Floats) -> block_pivoting.Subprobl
             system *= counted[:, None] * counted[:, :, None]
             error = error * counted
         linear.diagonal(system)[...] += weight
-        forces = linear.solve_definite(system, error)
-        pull = linear.apply_transposed(slopes, forces)
+        pull = linear.apply_transposed(slopes, linear.solve_definite(system, error))
         step = np.where(moving, -pull, step)
         w = weight * (pull + step)
         if model.gaps is None:
