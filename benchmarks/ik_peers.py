@@ -63,8 +63,12 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
         theirs = _judged(problem, sample, *blender_ik.solve(problem, sample))
         yield row("Blender's IK", theirs, 1)
         if problem is BODY:
-            cold = _one_at_a_time(problem, sample)
-            yield _row("Body, one cold pose", cold, least_solved, "Blender's IK", theirs, 50)
+            cold = partial(_row, "Body, one cold pose", _one_at_a_time(BODY, sample), least_solved)
+            # Blender solves chains that share a bone as one system, even if that bone is locked.
+            rooted = BODY.on_one_root()
+            joined = _judged(rooted, sample, *blender_ik.solve(rooted, sample))
+            yield cold("Blender's IK, chains up to one locked root", joined, 50)
+            yield cold("Blender's IK, legs and trunk apart", theirs, None)
 
     for problem, sample, peers, row in batches:
         for module, target in peers.items():

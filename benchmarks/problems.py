@@ -5,6 +5,7 @@ Robotics libraries read a ball's limits as a box on R = Rx Rz Ry, and Blender as
 and a twist, so poses are drawn that are legal both ways.
 """
 
+import dataclasses
 import functools
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -118,6 +119,14 @@ class Problem:
                 self.bones, self.offsets, self.rest, self.limits, strict=True
             )
         )
+
+    def on_one_root(self) -> "Problem":
+        """The same problem, with every chain hung from one more bone, which is locked."""
+        hung = (
+            bone if bone.parent else bone._replace(parent="root", offset=tuple(offset))
+            for bone, offset in zip(self.bones, self.offsets, strict=True)
+        )
+        return dataclasses.replace(self, bones=(Bone("root", None, 0.1), *hung))
 
     def draw_poses(self, rng: np.random.Generator, count: int) -> Floats:
         """Local rotations (count, bones, 4), uniform over the angles that are legal both ways."""

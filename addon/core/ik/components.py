@@ -19,7 +19,7 @@ _CONJUGATE = quaternion.conjugate(np.ones(4))
 
 
 def _matrix_table() -> Floats:
-    """(4, 4, 16): each entry of the matrix of a unit `q`, as a sum of products of two components.
+    """(4, 4, 10): each entry of the matrix of a unit `q`, as a sum of its `_products`.
 
     Sums and differences of unit quaternions reveal that quadratic form.
     """
@@ -27,10 +27,19 @@ def _matrix_table() -> Floats:
     table = np.zeros((4, 4, 4, 4))
     table[..., :3, :3] = (quaternion.to_matrix(sums) - quaternion.to_matrix(differences)) / 4.0
     table[..., 3, 3] = _UNITS
-    return table.reshape(16, 4, 4).transpose(1, 2, 0).copy()
+    table *= (2.0 - _UNITS)[..., None, None]
+    return table[np.triu_indices(4)].transpose(1, 2, 0).copy()
 
 
 _MATRIX = _matrix_table()
+
+
+def _products(q: Floats) -> Floats:
+    """(10, ...): ww, wx, wy, wz, xx, xy and so on."""
+    products = np.empty((10, *q.shape[1:]))
+    for first, row in enumerate((0, 4, 7, 9)):
+        np.multiply(q[first], q[first:], out=products[row : row + 4 - first])
+    return products
 
 
 def batch_last(array: Floats, batch: tuple[int, ...], trailing: int) -> Floats:
@@ -80,8 +89,8 @@ def transform(q: Floats, translation: Floats | None = None) -> Floats:
     """The transforms that turn by `q` and then translate."""
     if translation is not None and translation.shape[1:] != q.shape[1:]:
         q = np.broadcast_to(q, (4, *np.broadcast_shapes(q.shape[1:], translation.shape[1:])))
-    products = (q[:, None] * q).reshape(16, q[0].size)
-    matrices = (_MATRIX[:3].reshape(12, 16) @ products).reshape(3, 4, *q.shape[1:])
+    products = _products(q).reshape(10, q[0].size)
+    matrices = (_MATRIX[:3].reshape(12, 10) @ products).reshape(3, 4, *q.shape[1:])
     if translation is not None:
         matrices[:, 3] = translation
     return matrices
@@ -98,9 +107,9 @@ def compose_turn(outer: Floats, q: Floats) -> Floats:
     if outer.shape[-1] > 1:
         return compose(outer, transform(q))
     # What the whole batch shares goes into the table, which halves the work.
-    tables = (outer[..., 0].transpose(2, 0, 1) @ _MATRIX.reshape(4, 64)).reshape(-1, 12, 16)
-    products, composed = (q[:, None] * q).reshape(16, *q.shape[1:]), np.empty((12, *q.shape[1:]))
-    np.matmul(tables, products.swapaxes(0, 1), out=composed.swapaxes(0, 1))
+    tables = (outer[..., 0].transpose(2, 0, 1) @ _MATRIX.reshape(4, 40)).reshape(-1, 12, 10)
+    composed = np.empty((12, *q.shape[1:]))
+    np.matmul(tables, _products(q).swapaxes(0, 1), out=composed.swapaxes(0, 1))
     return composed.reshape(3, 4, *q.shape[1:])
 
 

@@ -169,7 +169,7 @@ class Coordinates:
         """The rotation of each factor (4, factors, B)."""
         angles, swing, balls, _ = self.parts(columns)
         if len(self.free_balls) == len(self.factors):
-            return balls.copy()
+            return balls
         q = self._constants.repeat(columns.shape[1], axis=2)
         q[:, self.turns] = components.turn(self.turn_axes, angles)
         if len(self.swung):

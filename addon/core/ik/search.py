@@ -15,7 +15,7 @@ from .terms import Positions
 
 _LEAST_STEP = 1e-8
 _LEAST_PROGRESS = 0.05
-_NUMBERS_AT_ONCE = 600_000
+_NUMBERS_AT_ONCE = 400_000
 _RESTART_NUMBERS = 8_000
 _BETTER = 0.5
 """A restart that misses too is a far pose for a small gain, unless it cuts the value by this."""
