@@ -279,3 +279,12 @@ def test_clear_still_knows_its_keys_after_other_work(then, tmp_path):
         assert [point.interpolation for point in points][:3] == ["BEZIER", "BEZIER", "LINEAR"]
         assert {point.handle_left_type for point in points} == {"AUTO_CLAMPED"}
     assert_rotation(played(rig, keys), Rotation.concatenate(list(keys.values())))
+
+
+def test_a_bone_that_holds_still_is_passed_over():
+    rig = rigs.leg()
+    thigh, shin = rig.pose.bones
+    key_rotations(thigh, CLIP)
+    key_rotations(shin, dict.fromkeys(CLIP, turn(30)))
+    report = api.interpolate_rotations(rig, "squad")
+    assert (list(report.added), report.notes) == (["thigh"], [])

@@ -117,8 +117,10 @@ def _rebuild(
             is_driven = any(curve.data_path in driven for curve in existing)
             if reason := _obstacle(existing, is_driven, is_marked, recipe):
                 skipped[reason].append(owner.name)
-            else:
-                rotations.append(KeyedRotation(owner, found, originals, scratch))
+                continue
+            rotation = KeyedRotation(owner, found, originals, scratch)
+            if is_marked or not rotation.is_still():
+                rotations.append(rotation)
         is_blocking = not any(rotation.has_inbetweens(within) for rotation in rotations)
         for done, rotation in enumerate(rotations):
             yield 0.2 + 0.8 * done / len(rotations)

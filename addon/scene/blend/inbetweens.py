@@ -87,6 +87,15 @@ class KeyedRotation:
         self.values = np.stack([self._channel(index) for index in range(len(found))], axis=1)
         self._stepped = self._stepped_spans()
 
+    def is_still(self) -> bool:
+        """Whether it holds one pose throughout, as most controls of a rig keyed whole do."""
+        require_usable(self.owner, self.prop, self.frames, self.values)
+        return all(
+            (points[:, 1] == keys.values[:1]).all()
+            for keys in self._present
+            for points in (keys.co, keys.handle_left, keys.handle_right)
+        )
+
     def has_inbetweens(self, within: tuple[float, float]) -> bool:
         """Whether the animator's own curves move between any two keys `within` a range."""
         moves = np.diff(self.values, axis=0).any(axis=1) & ~self._stepped
