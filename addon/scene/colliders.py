@@ -18,10 +18,6 @@ _CORNERS_OF_A_BOX = 8
 _MADE_UP_TAIL = 10.0  # times the distance to the next joint
 
 
-def has_colliders(obj: bpy.types.Object) -> bool:
-    return bool(settings.stored(obj).colliders.use_floor or _enabled(obj))
-
-
 def collider_objects(obj: bpy.types.Object) -> list[bpy.types.Object]:
     return [item.object for item in _enabled(obj)]
 

@@ -79,7 +79,7 @@ def test_operators_add_and_remove_the_selected_objects(addon):
     bpy.ops.posewright.add_colliders()
     assert colliders.collider_objects(rig) == [other]
     bpy.ops.posewright.remove_collider()
-    assert not colliders.has_colliders(rig)
+    assert colliders.current_colliders(rig) == ()
 
 
 def test_bad_input_is_refused_with_a_remedy():

@@ -5,6 +5,7 @@ import pytest
 from benchmarks.feet import CLIPS, judge
 from posewright import api
 from tests.blender import rigs
+from tests.blender.marks import reads_blender_5
 
 
 @pytest.mark.parametrize("travel", [1.0, 1.1, 0.9])
@@ -37,6 +38,7 @@ def test_the_low_hands_of_a_short_legged_robot_are_not_feet(data):
         assert api.find_plants(rig).feet == ["Foot.L", "Foot.R"]
 
 
+@reads_blender_5
 def test_a_linked_ik_rig_is_improved(data):
     report = api.lock_feet(api.open_file(data / "human_backflip_linked.blend").rig)
     assert report.slide_after < report.slide_before / 10
@@ -61,6 +63,7 @@ def test_rigify_legs_are_locked_through_the_controls_in_use():
     assert not any(name.startswith(("MCH-", "ORG-", "DEF-", "thigh_fk.L")) for name in keyed)
 
 
+@reads_blender_5
 def test_edited_plants_on_a_library_override_survive_saving(data, tmp_path):
     rig = api.open_file(data / "human_backflip_linked.blend").rig
     api.find_plants(rig)

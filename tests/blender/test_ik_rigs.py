@@ -9,6 +9,7 @@ from posewright.scene import actions
 from posewright.scene.lineage import Lineage
 from tests.blender import rigs
 from tests.blender.commands import run_command
+from tests.blender.marks import reads_blender_5
 
 
 @pytest.mark.slow
@@ -53,6 +54,7 @@ def test_the_automatic_chain_is_the_limb(data, name, bone, limb):
     assert Lineage(api.open_file(data / name).rig).limb(bone) == limb
 
 
+@reads_blender_5
 def test_a_linked_backflip_plays_the_same_from_keys(data, tmp_path):
     source, frames = data / "human_backflip_linked.blend", range(1, 61)
     rig = api.open_file(source).rig
@@ -77,6 +79,7 @@ def test_a_linked_backflip_plays_the_same_from_keys(data, tmp_path):
         assert all(c.mute for c in rig.pose.bones[bone].constraints if c.type == "IK")
 
 
+@reads_blender_5
 def test_a_missing_library_is_named(data, tmp_path):
     with pytest.raises(api.PosewrightError, match="missing"):
         source = data / "kaiju_walk_missing_library.blend"

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests import clips
+from tests.blender.marks import reads_blender_5
 from tests.cli.processes import (
     blenders,
     contents,
@@ -174,6 +175,7 @@ def test_a_dask_worker_killed_in_mid_file_costs_nothing(cluster):
     assert not any(blenders(worker) for worker in workers if worker is not victim)
 
 
+@reads_blender_5
 def test_one_run_over_real_and_broken_files_gives_each_its_status(data):
     Path("bad").mkdir()
     Path("bad/empty.bvh").touch()

@@ -12,6 +12,7 @@ from ...scene.lineage import Lineage
 from ...scene.rig import require_armature
 from ...scene.sampling import Place
 from ...scene.settings.ik import GOAL_KINDS, GOAL_POINTS
+from ..arguments import choice
 from ..report import Report, counted
 
 Target: TypeAlias = bpy.types.Object | bpy.types.PoseBone | str
@@ -51,8 +52,8 @@ def add_goal(
     """
     require_armature(rig)
     actions.require_editable(rig)
-    _require_choice("kind", kind, GOAL_KINDS)
-    _require_choice("point", point, GOAL_POINTS)
+    kind = choice("kind", kind, [item[0] for item in GOAL_KINDS])
+    point = choice("point", point, [item[0] for item in GOAL_POINTS])
     if not (0 <= influence <= 1 and softness >= 0 and chain_length >= 0):
         raise PosewrightError(
             f"For the goal on '{bone}', give an influence from 0 to 1, and a softness and a "
@@ -117,12 +118,6 @@ def goals_from_constraints(rig: bpy.types.Object) -> GoalsReport:
         else:
             report.notes.append(f"'{constraint.name}' on '{bone.name}' stays active: {reason}.")
     return report
-
-
-def _require_choice(name: str, value: str, items: Any) -> None:
-    known = [item[0] for item in items]
-    if value not in known:
-        raise PosewrightError(f"There is no {name} '{value}'. Use {', '.join(known)}.")
 
 
 def _place(rig: Any, target: Target | None) -> Place | None:

@@ -9,6 +9,7 @@ from posewright.scene import actions, channels
 from tests.blender import rigs
 from tests.blender.commands import run_command
 from tests.blender.gimbal.clips import CLIP, FRAMES, animated, change, key
+from tests.blender.marks import reads_blender_5
 
 CLIPS = [
     "biped_walk_scale_001.fbx",
@@ -19,7 +20,7 @@ CLIPS = [
     "cmu_walk_12_01.bvh",
     "fair_zombie_walk_z_up.bvh",
     "gdquest_mannequin.glb",
-    "human_backflip_linked.blend",
+    pytest.param("human_backflip_linked.blend", marks=reads_blender_5),
     "khronos_fox.glb",
     "khronos_interpolation_test.gltf",
     "khronos_rigged_simple.gltf",
