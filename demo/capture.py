@@ -64,8 +64,6 @@ def test_overlay_and_panel(ui: Any) -> Iterator[Any]:
     yield from ui.move(ui.project(start + Vector((-0.25, -0.5, 0.75))), steps=8)
     yield from ui.screenshot(_IMAGES / "drag-overlay.png", _box(ui))
     yield from ui.key("RET")
-    yield from ui.open_panel("Pin and Drag", subpanels=True)
-    yield from ui.screenshot(_IMAGES / "drag-panel.png", "sidebar")
 
 
 def _stage(ui: Any) -> Any:

@@ -143,6 +143,8 @@ def _forks(parent: Any, child: Any) -> bool:
     for sibling in parent.children:
         if sibling == child or (child.children and not sibling.children):
             continue
+        if not sibling.children and sibling.length < 0.02 * (end - start).length:
+            continue
         if child.use_deform and not any(b.use_deform for b in (sibling, *sibling.children)):
             continue
         points = [bone.head_local for bone in sibling.children_recursive] or [sibling.tail_local]

@@ -24,6 +24,14 @@ class BakeOptions:
         description="Write into the current action. Otherwise it is kept, and a copy is changed",
     )
 
+    def draw(self: Any, context: Any) -> None:
+        """Adjust Last Operation, with a start and an end only when they count."""
+        self.layout.use_property_split = True
+        unused = () if self.range == "CUSTOM" else ("frame_start", "frame_end")
+        for option in self.properties.bl_rna.properties:
+            if not option.is_hidden and option.identifier not in unused:
+                self.layout.prop(self, option.identifier)
+
     def frames(self, context: Any) -> tuple[int, int] | None:
         scene = context.scene
         if self.range == "CUSTOM":

@@ -37,10 +37,11 @@ class POSEWRIGHT_PT_limits_advanced(ArmaturePanel):
         return context.active_pose_bone is not None
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.properties_layout()
         own = context.active_pose_bone.posewright_range
         layout.column().prop(own, "axes")
         layout.column().prop(own, "preferred")
+        layout.use_property_split = False
         layout.prop(own, "keep_off_axis")
 
 
