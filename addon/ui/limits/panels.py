@@ -40,7 +40,7 @@ class POSEWRIGHT_PT_limits_advanced(ArmaturePanel):
         layout = self.properties_layout()
         own = context.active_pose_bone.posewright_range
         layout.column().prop(own, "axes")
-        layout.column().prop(own, "preferred")
+        layout.column().prop(own, "preferred", text="Preferred")
         layout.use_property_split = False
         layout.prop(own, "keep_off_axis")
 
