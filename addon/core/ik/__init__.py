@@ -1,4 +1,14 @@
-"""Inverse kinematics on trees of limited joints, for one pose, many poses or a clip."""
+"""Inverse kinematics on trees of limited joints, for one pose, many poses or a clip.
+
+A solve passes through the modules in this order:
+
+1. `task` checks the arguments (`parsing`) and splits the goals into independent groups (`plan`).
+2. A group's joints are a `mechanism`: a tree of simple `factors`, whose `coordinates` make every
+   limit a bound on a step. Its goals (`terms`) and contacts (`gaps`) are an `objective`.
+3. `search` bends the `limbs` in closed form, runs an optimiser of `core.optimize`, restarts what
+   is stuck, and settles conflicts between goals.
+4. For a clip, `tracking` runs such searches until neighbouring frames agree.
+"""
 
 from ..optimize import METHODS as SOLVERS
 from .aim import Aim

@@ -15,12 +15,17 @@ from .terms import Positions
 
 _LEAST_STEP = 1e-8
 _LEAST_PROGRESS = 0.05
+"""A hasty run gives up on steps that lower the value by less than this share."""
 _NUMBERS_AT_ONCE = 400_000
+"""More fall out of the cache."""
 _RESTART_NUMBERS = 8_000
+"""Up to this many, a step costs hardly more than it does for one problem."""
 _BETTER = 0.5
 """A restart that misses too is a far pose for a small gain, unless it cuts the value by this."""
 _YIELDING = 0.01
+"""The share of its weight that a goal keeps once it has given way."""
 _FAINT = 0.05
+"""The share with which lesser goals come back, once a greater one is solved without them."""
 
 
 @dataclass(frozen=True)

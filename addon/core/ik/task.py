@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints, finite_array
 from ..contact.separation import Contacts
 from . import components, kinematics
 from .gaps import Capsules
-from .goals import NO_OFFSET, CustomGoal, Goal, Orientation, Point, Position
+from .goals import CustomGoal, Goal
 from .mechanism import Mounts, locate
 from .objective import Objective
-from .plan import Group, Outline, plan
-from .pole import Pole
-from .skeleton import Pose, Skeleton, unit_quaternions
+from .parsing import Parsed, parse
+from .plan import Group, plan
+from .skeleton import Pose, Skeleton
 from .solution import Solution
 from .terms import Custom, Orientations, Positions, Term
 
@@ -26,18 +26,6 @@ ANGLE_PER_DISTANCE = 10.0
 # The optimiser aims well inside the tolerance, so that single precision does not undo its work.
 _MARGIN = 0.1
 _UNCHANGED = 2e-7
-_NONE, _ORIGIN = np.zeros(()), np.zeros(3)
-
-
-class _Parsed(NamedTuple):
-    """A goal's checked numbers, still with their own batch axes."""
-
-    outline: Outline
-    along: list[float]
-    offsets: list[Floats]
-    target: Floats
-    influence: Floats
-    softness: Floats
 
 
 class Part(NamedTuple):
@@ -78,7 +66,7 @@ class Task:
             raise ValueError("start must be a Pose")
         self.skeleton, self.goals, self.tolerance = skeleton, list(goals), tolerance
         self.start = skeleton.rest_pose() if start is None else start
-        self._parsed = [_parse(skeleton, goal, number) for number, goal in enumerate(self.goals)]
+        self._parsed = [parse(skeleton, goal, number) for number, goal in enumerate(self.goals)]
         shapes = {
             f"goals[{number}].{name}": shape
             for number, goal in enumerate(self._parsed)
@@ -148,13 +136,13 @@ class Task:
         columns = [components.batch_last(array, self.batch, trailing) for array in arrays]
         return np.stack(np.broadcast_arrays(*columns), axis=-2)
 
-    def _points(self, group: Group, goals: list[_Parsed]) -> tuple[Ints, Floats]:
+    def _points(self, group: Group, goals: list[Parsed]) -> tuple[Ints, Floats]:
         joints = np.array([joint for goal in goals for joint in goal.outline.joints])
         along = np.array([share for goal in goals for share in goal.along])
         offsets = self._stack([offset for goal in goals for offset in goal.offsets], 1)
         return group.mechanism.carriers[joints], self._mounts.points(joints, along, offsets)
 
-    def _orientations(self, group: Group, goals: list[_Parsed]) -> Orientations:
+    def _orientations(self, group: Group, goals: list[Parsed]) -> Orientations:
         joints = np.array([goal.outline.joints[0] for goal in goals])
         targets = components.transform(self._stack([goal.target for goal in goals], 1))
         inverses = np.einsum(
@@ -164,7 +152,7 @@ class Task:
         return Orientations(group.mechanism.carriers[joints], rows, inverses)
 
     def _custom(
-        self, group: Group, parsed: _Parsed, number: int, links: Floats, start: Floats
+        self, group: Group, parsed: Parsed, number: int, links: Floats, start: Floats
     ) -> Custom:
         goal = self.goals[group.goals[number]]
         assert isinstance(goal, CustomGoal)
@@ -217,7 +205,8 @@ class Task:
             mechanism = part.group.mechanism
             turned, slides = mechanism.coordinates.decode(answer.states)
             before = components.batch_last(
- self.start.rotations.take(mechanism.joints, -2), self.batch, 2)
+                self.start.rotations.take(mechanism.joints, -2), self.batch, 2
+            )
             turned *= np.copysign(1.0, components.dot(turned, before))
             np.copyto(turned, before, where=components.length(turned - before) < _UNCHANGED)
             rotations[:, mechanism.joints] = turned.T
@@ -250,52 +239,6 @@ class Task:
         matrices = kinematics.forward(self.skeleton, pose).matrices
         gaps = self.contacts.separations(matrices.reshape(self.count, -1, 4, 4)).gap
         return np.maximum(-gaps.min(axis=1, initial=0.0), 0.0)
-
-
-def _parse(skeleton: Skeleton, goal: Goal, number: int) -> _Parsed:
-    try:
-        return _parse_goal(skeleton, goal)
-    except ValueError as error:
-        raise ValueError(f"goals[{number}]: {error}") from None
-
-
-def _parse_goal(skeleton: Skeleton, goal: Goal) -> _Parsed:
-    softness = _NONE
-    points: Sequence[Point | Position]
-    if isinstance(goal, Position):
-        kind, points, target = "position", [goal], finite_array("target", goal.target, (3,))
-        softness = _amount("softness", goal.softness, 0.0, math.inf)
-    elif isinstance(goal, Orientation):
-        kind, points = "orientation", [Point(goal.joint, 0.0)]
-        target = unit_quaternions("target", goal.target)
-    elif isinstance(goal, CustomGoal):
-        kind, points = "custom", list(goal.points(skeleton))
-        if isinstance(goal, Pole):
-            kind = "pole" if goal.angle is None else "pole angle"
-        target = np.atleast_1d(finite_array("target", goal.parameters(skeleton)))
-        if not points:
-            raise ValueError("points must not be empty")
-    else:
-        raise ValueError(f"it must be a Position, an Orientation or a CustomGoal, not {goal!r}")
-    along = [float(_amount("along", point.along, -math.inf, math.inf)) for point in points]
-    offsets = [
-        _ORIGIN if point.offset is NO_OFFSET else finite_array("offset", point.offset, (3,))
-        for point in points
-    ]
-    joints = tuple(skeleton.index(point.joint) for point in points)
-    at_head = along[0] == 0.0 and (offsets[0] is _ORIGIN or not offsets[0].any())
-    outline = Outline(kind, joints, at_head, (-goal.priority, goal.rank), goal.angular)
-    influence = _amount("influence", goal.influence, 0.0, 1.0)
-    return _Parsed(outline, along, offsets, target, influence, softness)
-
-
-def _amount(name: str, values: ArrayLike, least: float, most: float) -> Floats:
-    if isinstance(values, float) and least <= values <= most and math.isfinite(values):
-        return np.array(values)
-    amounts = finite_array(name, values)
-    if (amounts < least).any() or (amounts > most).any():
-        raise ValueError(f"{name} must be from {least:g} to {most:g}")
-    return amounts
 
 
 def _frames_of(contacts: Contacts | None) -> int:
