@@ -133,6 +133,8 @@ def test_colliders(ui: Any) -> Iterator[Any]:
 def test_feet(ui: Any) -> Iterator[Any]:
     walking_character(73).show_in_front = False
     bpy.context.scene.frame_set(42)
+    space = ui.area.spaces.active
+    space.show_region_toolbar = space.overlay.show_floor = False
     timeline = ui.area_of("DOPESHEET_EDITOR")
     edge = timeline.y + timeline.height + 1
     yield from ui.drag((500, edge), (500, edge + 55))

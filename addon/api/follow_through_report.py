@@ -59,10 +59,7 @@ class FollowThroughReport(Report):
         return f"Keyed {what} on {frames}" + ", as a loop" * self.loop
 
     def details(self) -> list[str]:
-        lines = [str(chain) for chain in sorted(self.chains, key=lambda chain: -chain.depth)]
-        if self.rescued_steps:
-            lines.append(f"A second solver finished {self.rescued_steps:,} of {self.steps:,} steps")
-        return lines
+        return [str(chain) for chain in sorted(self.chains, key=lambda chain: -chain.depth)]
 
 
 def measure_chains(

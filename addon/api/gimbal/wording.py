@@ -11,11 +11,11 @@ def flip_kind(mode: str) -> str:
 
 
 def frames_label(first: float, last: float) -> str:
-    """`frame 3`, `frames 3-7.5`."""
+    """`frame 3`, `frames 3 to 7.5`."""
     start, end = (f"{frame:.1f}".removesuffix(".0") for frame in (first, last))
     if start == end:
         return f"frame {start}"
-    return f"frames {start}{' to ' if first < 0 else '-'}{end}"
+    return f"frames {start} to {end}"
 
 
 def missing_note(action: str, bones: list[str]) -> list[str]:

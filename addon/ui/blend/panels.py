@@ -30,7 +30,7 @@ class POSEWRIGHT_PT_blend(SidebarPanel):
         column.enabled = context.object.mode == "POSE"
         row = main_row(column)
         row.prop(options, "factor", text="Tween")
-        button = row.operator("posewright.tween", text="", icon="MOUSE_MOVE")
+        button = row.operator("posewright.tween", text="", icon="ARROW_LEFTRIGHT")
         fill(button, options, tween.TweenOptions)
         column.row().prop(options, "method", expand=True)
         row = column.row()

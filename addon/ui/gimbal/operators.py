@@ -99,7 +99,7 @@ class POSEWRIGHT_OT_convert_rotations(ConvertOptions, _Fix):
             self.to,
             bones=bones,
             include_object=bones == [],
-            tolerance=self.tolerance,
+            tolerance=math.degrees(self.tolerance),
             bake=self.bake,
         )
 

@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 from ..common import reports
+from ..common.fields import main_row
 from ..common.panels import SidebarPanel, draw_report, draw_text
 from .state import FIX, SCAN, ConvertOptions, active_owner
 
-_PAGE_LENGTH = 4
+_PAGE_LENGTH = 3
 _MOST_NOTES = 3
 _ICONS = {"near lock": "ERROR", "detour": "SPHERECURVE"}
 
@@ -26,7 +27,7 @@ class POSEWRIGHT_PT_gimbal(SidebarPanel):
             _draw_warning(layout.column(align=True), context, owner)
             _draw_orders(layout, context, owner)
         else:
-            layout.label(text="Select a bone", icon="BONE_DATA")
+            draw_text(layout, context, "Select a bone to see how near lock it is.")
         row = layout.row(align=True)
         row.prop(state, "show_rings", icon="ORIENTATION_GIMBAL")
         row.prop(state, "show_strip", icon="TIME")
@@ -89,7 +90,7 @@ class POSEWRIGHT_PT_gimbal_scan(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        layout.operator("posewright.scan_rotations", text="Scan", icon="VIEWZOOM")
+        main_row(layout).operator("posewright.scan_rotations", text="Scan", icon="VIEWZOOM")
         report = reports.last(SCAN, context.object)
         if report is None:
             return
@@ -131,8 +132,10 @@ class POSEWRIGHT_PT_gimbal_fix(SidebarPanel):
         column = layout.column()
         column.prop(state, "to")
         column.prop(state, "scope")
-        _convert_button(layout, context, text="Convert", icon="DRIVER_ROTATIONAL_DIFFERENCE")
-        repair = layout.operator("posewright.repair_flips", icon="ARROW_LEFTRIGHT")
+        buttons = layout.column(align=True)
+        icon = "DRIVER_ROTATIONAL_DIFFERENCE"
+        _convert_button(main_row(buttons), context, text="Convert", icon=icon)
+        repair = buttons.operator("posewright.repair_flips", icon="ARROW_LEFTRIGHT")
         repair.only_selected = state.scope != "ALL"
         draw_report(layout, context, FIX, details=False)
 
@@ -144,6 +147,5 @@ class POSEWRIGHT_PT_gimbal_options(SidebarPanel):
     def draw(self, context: Any) -> None:
         layout = self.properties_layout()
         state = context.window_manager.posewright_gimbal
-        layout.prop(state, "tolerance", text="Tolerance °")
-        layout.use_property_split = False
+        layout.prop(state, "tolerance")
         layout.prop(state, "bake")

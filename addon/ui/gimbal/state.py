@@ -1,5 +1,6 @@
 """What the panel remembers while Blender runs. None of it is saved."""
 
+import math
 from typing import Any
 
 import bpy
@@ -65,12 +66,13 @@ class ConvertOptions:
     )
     tolerance: FloatProperty(
         name="Tolerance",
-        description="How far the motion may change, in degrees. Less takes more keys",
-        default=0.1,
-        min=0.001,
-        soft_max=5.0,
+        description="How far the motion may change. Less takes more keys",
+        subtype="ANGLE",
+        default=math.radians(0.1),
+        min=math.radians(0.002),
+        soft_max=math.radians(5.0),
         step=1,
-        precision=3,
+        precision=2,
     )
     bake: BoolProperty(
         name="Bake Modifiers",
