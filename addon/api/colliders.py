@@ -11,6 +11,7 @@ from ..errors import PosewrightError
 from ..scene import actions, channels, colliders, settings
 from ..scene.rig import require_armature
 from ..scene.settings.colliders import SHAPES
+from .arguments import choice
 from .report import Report, counted
 
 __all__ = ["CollidersReport", "add_collider", "remove_collider", "set_bone_radius", "set_floor"]
@@ -43,9 +44,7 @@ def add_collider(
     if collider is None or collider == rig:
         raise PosewrightError(f"'{rig.name}' needs another object as its collider. Choose one.")
     shapes = [identifier for identifier, *_ in SHAPES]
-    shape = colliders.guess_shape(collider) if shape is None else shape.upper()
-    if shape not in shapes:
-        raise PosewrightError(f"There is no shape '{shape}'. Choose from {', '.join(shapes)}.")
+    shape = colliders.guess_shape(collider) if shape is None else choice("shape", shape, shapes)
     item = next((item for item in stored.objects if item.object == collider), None)
     item = item or stored.objects.add()
     item.object, item.shape, item.enabled = collider, shape, True

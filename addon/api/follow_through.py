@@ -19,8 +19,10 @@ from ..scene import actions, baking, colliders, loose_chains, posing, sampling, 
 from ..scene.rig import require_armature
 from ..scene.settings.follow_through import PRESETS, RANGES
 from ..scene.solving import ClipSolver
+from .arguments import choice
 from .follow_through_report import FollowThroughReport, measure_chains
 from .job import job
+from .notes import missing_bones
 
 __all__ = ["FollowThroughReport", "follow_through", "settle"]
 
@@ -105,6 +107,7 @@ def follow_through(
     clip = baking.bake(rig, times, changes, _LABEL, overwrite=overwrite, whole=whole)
     if loop:
         loose_chains.cycle_with_the_rest(clip, changes.bones, times)
+    report.notes += missing_bones(rig, clip)
     report.action, report.loop = clip.action.name, loop
     return report
 
@@ -182,11 +185,11 @@ class _Settings:
         }
         values["loop"] = _LOOPS[stored.loop]
         if preset is not None:
-            values |= PRESETS[_one_of("preset", str(preset).lower(), PRESETS)]
+            values |= PRESETS[choice("preset", preset, [name.upper() for name in PRESETS]).lower()]
         for name, value in given.items():
             if value is not None:
                 values[name] = _in_range(name, value) if name in RANGES else value
-        values["quality"] = _one_of("quality", str(values["quality"]).upper(), _SIDES)
+        values["quality"] = choice("quality", values["quality"], _SIDES)
         return cls(**values)
 
     def material(self, metre: float) -> dynamics.Material:
@@ -227,9 +230,3 @@ def _in_range(name: str, value: Any) -> float:
     if not (isinstance(value, numbers.Real) and least <= float(value) <= most):
         raise PosewrightError(f"The setting {name} is {value}. Give from {least:g} to {most:g}.")
     return float(value)
-
-
-def _one_of(name: str, value: str, known: dict[str, Any]) -> str:
-    if value not in known:
-        raise PosewrightError(f"There is no {name} '{value}'. Choose from {', '.join(known)}.")
-    return value

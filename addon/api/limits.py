@@ -16,7 +16,7 @@ from ..scene import auto_limits as finding
 from ..scene import channels, ranges, sampling, symmetry, timing
 from ..scene.rig import read_rig, require_armature
 from .job import job
-from .report import Report, counted
+from .report import Report, counted, listed
 
 __all__ = ["LimitsReport", "auto_limits", "clear_limits", "mirror_limits", "set_limits"]
 
@@ -96,8 +96,7 @@ def auto_limits(
             ranges.write_range(bone, found.range)
             report.bones.append(_described(bone, found))
     if kept:
-        names = ", ".join(kept[:4]) + (f" and {len(kept) - 4} more" if len(kept) > 4 else "")
-        report.notes.append(f"Kept the limits of {names}. Overwrite replaces them.")
+        report.notes.append(f"Kept the limits of {listed(kept, 4)}. Overwrite replaces them.")
     return report
 
 

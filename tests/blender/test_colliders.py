@@ -84,7 +84,7 @@ def test_operators_add_and_remove_the_selected_objects(addon):
 
 def test_bad_input_is_refused_with_a_remedy():
     rig, other = rigs.leg(), rigs.empty()
-    with pytest.raises(api.PosewrightError, match="Choose from PLANE"):
+    with pytest.raises(api.PosewrightError, match="Choose from plane, sphere"):
         api.add_collider(rig, other, "torus")
     with pytest.raises(api.PosewrightError, match="another object"):
         api.add_collider(rig, rig)

@@ -9,7 +9,7 @@ import pytest
 from demo.character import TAIL, walking_character
 from posewright import api
 from posewright.core.rotation import modes, quaternion
-from posewright.scene import versions
+from posewright.scene import actions, versions
 from posewright.scene.channels import rotation_property
 from tests.blender import rigs
 
@@ -165,3 +165,25 @@ def test_any_sequence_of_jobs_keeps_the_users_work(seed):
         assert turned < (0.1 if name == "convert" else 0.005), name
         assert np.abs(now - then)[..., :3, 3].max(initial=0) < 1e-4, name
     assert done
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        api.bake_ik,
+        api.lock_feet,
+        api.scan_rotations,
+        api.make_loop,
+        lambda rig: api.interpolate_rotations(rig, "squad"),
+        lambda rig: api.convert_rotations(rig, "QUATERNION"),
+        lambda rig: api.follow_through(rig, TAIL, pre_roll=0),
+        lambda rig: api.offset_rotations(rig, (10, 0, 0), bones="head", frames=(1, 9)),
+    ],
+)
+def test_curves_of_a_bone_that_is_gone_are_kept_and_named(job):
+    rig = walking_character(LAST, skin=False)
+    api.add_goal(rig, "hand.L")
+    path = 'pose.bones["gone"].location'
+    actions.active_clip(rig).ensure(path, 0, "gone").keyframe_points.insert(3, 1.0)
+    assert any("do not exist: gone" in note for note in job(rig).notes)
+    assert (path, 0) in rigs.fingerprint(rig)

@@ -22,6 +22,7 @@ from ...scene.files.takes import name_of
 from ...scene.sampling import Place
 from ..arguments import choice
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report, counted
 from .reports import named
 
@@ -118,7 +119,7 @@ def crossfade(
     clip = takes.write_take(result, name or " to ".join(map(name_of, clips)), start, clips[0])
     report.action = clip.name
     report.notes = [
-        *named("Curves of bones that the rig lacks", actions.missing_bones(obj, clip)),
+        *missing_bones(obj, clip),
         *named(
             "Keyed in another rotation mode, which does not play", sorted(a.unplayed | b.unplayed)
         ),

@@ -21,6 +21,7 @@ from ...scene.blend.marks import NO_RECIPE, Recipe
 from ...scene.rotations.usage import played_by_others
 from ..arguments import choice
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report, counted
 from .reports import named
 
@@ -143,7 +144,7 @@ def _rebuild(
             )
     # On a whole rig, most controls are expected to have too few keys.
     notes += named(_TOO_FEW_KEYS, skipped.pop(_TOO_FEW_KEYS, []), most=3)
-    skipped["Curves of bones that the rig lacks"] = actions.missing_bones(obj, clip)
+    notes += missing_bones(obj, clip)
     return InterpolateReport(
         method=METHODS[int(recipe[0]) - 1].lower() if recipe != NO_RECIPE else None,
         action=clip.name,

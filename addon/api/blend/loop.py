@@ -17,8 +17,8 @@ from ...scene.blend import roots, takes
 from ...scene.blend.takes import Take
 from ..arguments import require_finite
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report
-from .reports import named
 
 # Of the rig's size. A root that ends nearer its start than this has only drifted.
 _LEAST_TRAVEL = 0.02
@@ -104,7 +104,7 @@ def make_loop(
         gaps=gaps,
         change=change,
         travel=travel,
-        notes=named("Curves of bones that the rig lacks", actions.missing_bones(obj, clip)),
+        notes=missing_bones(obj, clip),
     )
 
 

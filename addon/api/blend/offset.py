@@ -18,6 +18,7 @@ from ...scene.blend.bones import chosen_bones, property_of
 from ...scene.motion import Changes
 from ..arguments import choice, require_finite
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report, counted
 
 SPACES = ("LOCAL", "PARENT")
@@ -94,7 +95,12 @@ def offset_rotations(
         changes.rotations[bone.name] = add_offset(track, offsets[bone.name], weights, local=local)
     yield 0.6
     clip = baking.bake(rig, at, changes, "Offset", overwrite=overwrite)
-    return OffsetReport(action=clip.name, frames=(int(at[0]), int(at[-1])), turns=turns)
+    return OffsetReport(
+        action=clip.name,
+        frames=(int(at[0]), int(at[-1])),
+        turns=turns,
+        notes=missing_bones(rig, clip),
+    )
 
 
 def _posed(bone: Any) -> Floats:

@@ -12,11 +12,12 @@ from ...core.contact.feet.signals import ease, on_frames
 from ...core.linear import length
 from ...core.steps import Steps, span
 from ...errors import PosewrightError
-from ...scene import settings, timing
+from ...scene import actions, settings, timing
 from ...scene.feet import stored, writing
 from ...scene.feet.moving import move_feet
 from ...scene.feet.stored import Plant
 from ..job import job
+from ..notes import missing_bones
 from .reports import FeetReport, FootResult
 from .study import Study, study
 
@@ -57,6 +58,8 @@ def lock_feet(
     first, last = timing.animation_range(rig)
     if frames and report.action is None and (frames[1] < first or frames[0] > last):
         report.notes = [f"The keys of '{rig.name}' are on other frames: {first} to {last}."]
+    if clip := actions.active_clip(rig):
+        report.notes += missing_bones(rig, clip)
     if not is_given:
         found.store(after)
     return report

@@ -14,8 +14,9 @@ from ...scene.rotations.tolerance import Chains, objects_in_line
 from ...scene.rotations.tracks import Obstacle, bone_name, owners_of, scene_range
 from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report, counted
-from .wording import missing_note, mode_label
+from .wording import mode_label
 
 _FINEST_TOLERANCE = 0.001  # Degrees. Keys are float32, so less cannot be promised.
 
@@ -123,7 +124,7 @@ def convert_rotations(
         with keeping_pose(obj):
             converted = [_apply(converter, plan) for plan in plans]
     for clip in dict.fromkeys(usage.clip for plan in plans for usage in plan.usages):
-        notes += missing_note(clip.name, actions.missing_bones(obj, clip))
+        notes += missing_bones(obj, clip)
     return ConvertReport(converted=converted, left_alone=left_alone, error=error, notes=notes)
 
 

@@ -14,9 +14,10 @@ from ...scene.rotations.tracks import Track, index_curves, owners_of, playing_tr
 from ...scene.rotations.unflipping import can_undo, keys_inside, undo_flips
 from ...scene.rotations.unkeyed import keeping_pose
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report, counted
 from .scan import doubt
-from .wording import flip_kind, frames_label, missing_note
+from .wording import flip_kind, frames_label
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,7 +96,7 @@ def repair_flips(
                 path = rotation_path(track.owner)
                 with marks.carried_over(clip, path, path):
                     undo_flips(clip, track, flips)
-        report.notes += missing_note(clip.name, actions.missing_bones(obj, clip))
+        report.notes += missing_bones(obj, clip)
     report.action = clip.name
     return report
 

@@ -13,12 +13,13 @@ from ...core.arrays import Floats
 from ...core.rotation import euler, gimbal
 from ...core.rotation.flips import Flip
 from ...core.steps import Steps
-from ...scene import actions, timing
+from ...scene import timing
 from ...scene.rotations import playback
 from ...scene.rotations.tracks import Track, bone_name, index_curves, owners_of, playing_track
 from ..job import job
+from ..notes import missing_bones
 from ..report import Report, counted
-from .wording import flip_kind, frames_label, missing_note, mode_label
+from .wording import flip_kind, frames_label, mode_label
 
 _FAR_FROM_ARC = math.radians(25.0)
 _VISIBLE_DETOUR = math.radians(60.0)
@@ -245,4 +246,4 @@ def _unscanned(obj: bpy.types.Object, clips: list[playback.Playing]) -> Iterator
     if not clips:
         yield f"'{obj.name}' plays no action. Assign one, or unmute an NLA track."
     for clip in dict.fromkeys(playing.clip for playing in clips):
-        yield from missing_note(clip.name, actions.missing_bones(obj, clip))
+        yield from missing_bones(obj, clip)

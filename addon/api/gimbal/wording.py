@@ -16,9 +16,3 @@ def frames_label(first: float, last: float) -> str:
     if start == end:
         return f"frame {start}"
     return f"frames {start} to {end}"
-
-
-def missing_note(action: str, bones: list[str]) -> list[str]:
-    """The note on curves whose bones are gone, if there are any."""
-    names = ", ".join(bones)
-    return [f"'{action}' has curves of bones that do not exist: {names}."] if bones else []

@@ -10,7 +10,8 @@ from ...scene.goals import muting, reaching, stages, stored, switches
 from ...scene.lineage import Lineage
 from ...scene.live import switch
 from ..job import job
-from ..report import counted, listed
+from ..notes import missing_bones
+from ..report import counted
 from .reports import GoalResult, IkReport
 
 
@@ -84,8 +85,7 @@ def bake_ik(
         )
         for name in muting.hand_over(rig, clip, previous, adopted, times, whole):
             report.notes.append(f"'{name}' is linked: to play it, unmute those constraints.")
-    if missing := actions.missing_bones(rig, clip):
-        report.notes.append(f"Kept the curves of bones that the rig lacks: {listed(missing)}.")
+    report.notes += missing_bones(rig, clip)
     return report
 
 
