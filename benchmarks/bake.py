@@ -1,6 +1,7 @@
 """Baking IK: 30 bones keyed on every frame, two-bone IK on four limbs, eight bones baked."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import bpy
@@ -92,13 +93,15 @@ def _ours(rig: Any) -> bool:
     return api.bake_ik(rig).met
 
 
-def _nla_bake(rig: Any) -> None:
+def _nla_bake(rig: Any, keep_others: bool = True) -> None:
+    """Only into the current action does it keep the other bones' keys, as our bake does."""
     scene: Any = bpy.context.scene
     rig.select_set(True)
     bpy.ops.nla.bake(
         frame_start=1,
         frame_end=scene.frame_end,
         visual_keying=True,
+        use_current_action=keep_others,
         bake_types={"POSE"},
         channel_types={"ROTATION"},
     )
@@ -137,8 +140,7 @@ def _time(
 ) -> tuple[float, Any]:
     runs = []
     for _ in range(repeats):
-        rig = _fresh(frames, seed, skin)
-        runs.append(timed(lambda rig=rig: work(rig)))  # type: ignore[misc]
+        runs.append(timed(partial(work, _fresh(frames, seed, skin))))
     return min(runs, key=lambda run: run[0])
 
 
@@ -147,9 +149,12 @@ def rows(rng: np.random.Generator) -> Iterator[Row]:
     for frames, target in ((1000, 4), (5000, 10)):
         work = f"Bake, {frames:,} frames"
         ours, met = _time(_ours, frames, seed, repeats=3)
-        rig = _fresh(frames, seed)
-        note = f"{peak_memory(lambda rig=rig: _ours(rig)) / 1e6:.0f} MB of arrays at the peak"  # type: ignore[misc]
+        memory = peak_memory(partial(_ours, _fresh(frames, seed)))
+        note = f"{memory / 1e6:.0f} MB of arrays at the peak"
         yield Row(work, ours, "`nla.bake`", _time(_nla_bake, frames, seed)[0], target, note, met)
+        alone = _time(partial(_nla_bake, keep_others=False), frames, seed)[0]
+        note = "the peer's action lacks the other 22 bones"
+        yield Row(work, ours, "`nla.bake` into a new action", alone, note=note)
         script = _time(_script, frames, seed, repeats=3)[0]
         yield Row(work, ours, "a `frame_set` script", script, 2, correct=met)
     ours, met = _time(_ours, 1000, seed, skin=True, repeats=3)
