@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from .. import actions
+from ..top_layer import remembering_top_layer
 from . import blend, bvh, fbx, gltf, paths, takes, temporary
 from .origin import Origin
 
@@ -88,6 +89,7 @@ def editing(obj: bpy.types.Object, take: takes.Take) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
         if actions.active_clip(obj) != before:
             undo.enter_context(_stance_kept())
+            undo.enter_context(remembering_top_layer(obj))
             undo.enter_context(takes.playing(takes.cast_of(take)))
             _refresh()
         try:

@@ -11,8 +11,8 @@ from ...core.rotation import euler, modes
 from ...core.rotation.flips import Flip
 from .. import actions, channels, curves
 from ..actions import Clip
+from ..top_layer import top_layer
 from .tracks import Obstacle, Track, present_values, rotation_path
-from .usage import set_aside
 
 
 class Layer(NamedTuple):
@@ -40,9 +40,10 @@ def layers_of(obj: bpy.types.Object) -> list[Layer]:
     for level, track in enumerate(tracks):
         plays = any(strip in playing for strip in track.strips)
         found += _strip_layers(list(track.strips), level, track.mute, plays)
-    if clip := set_aside(obj) if animation.use_tweak_mode else actions.active_clip(obj):
-        blend = animation.action_blend_type if tracks else "REPLACE"
-        fades = bool(tracks) and animation.action_influence < 1.0
+    top = top_layer(obj)
+    if clip := top.clip:
+        blend = top.blend if tracks else "REPLACE"
+        fades = bool(tracks) and top.influence < 1.0
         found.append(
             Layer(clip.name, clip, len(tracks), blend, fades, muted=False, plays=True, holds=True)
         )

@@ -9,6 +9,7 @@ import bpy
 from ...errors import PosewrightError
 from .. import actions, versions
 from ..actions import Clip
+from ..top_layer import set_aside
 from .tracks import CurveIndex, index_curves, owners_of, rotation_path
 
 
@@ -53,16 +54,6 @@ class Usage:
 def is_local(data: Any) -> bool:
     """Whether changes to a data-block are saved with the file."""
     return bool(data.is_editable and not data.override_library)
-
-
-def set_aside(obj: bpy.types.Object) -> Clip | None:
-    """In tweak mode, the clip that becomes the active one again afterwards."""
-    animation: Any = obj.animation_data
-    action = animation and animation.action_tweak_storage
-    for clip in actions.clips_in(action) if action else ():
-        if clip.slot is None or clip.slot.handle == animation.action_slot_handle_tweak_storage:
-            return clip
-    return None
 
 
 def _played(obj: bpy.types.Object) -> Iterator[tuple[Any, Clip]]:

@@ -92,3 +92,17 @@ def test_real_clips_play_the_same_in_every_mode(data, name):
     for obj in objects:
         for _ in api.each_clip(obj):
             assert not any(survey.at_risk for survey in api.scan_rotations(obj).rotations)
+
+
+def test_repairing_a_strip_keeps_the_poses_that_the_action_above_mixes_from_it(tmp_path):
+    obj, bone = animated()
+    key(bone, {30: (-30, 80, 170), 40: (-30, 80, -170)})
+    rigs.push_down(obj)
+    key(bone, {1: (0, 0, 20)})
+    obj.animation_data.action_influence = 0.5
+    name, before = obj.name, rigs.play(obj, [30, 40])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"))
+    outcome = run_command("repair", tmp_path / "in.blend", "-o", tmp_path / "out.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out.blend"), use_scripts=False)
+    assert rigs.degrees_between(rigs.play(bpy.data.objects[name], [30, 40]), before).max() < 0.01
+    assert any("NLA would mix" in n for result in outcome.results for n in result.report["notes"])
