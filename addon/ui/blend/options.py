@@ -1,6 +1,5 @@
 """The options that the panels show. Each set is mixed into its operator as well."""
 
-import math
 from typing import Any
 
 import bpy
@@ -14,21 +13,13 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..common.options import tolerance_property
 from .tween import METHODS, TweenOptions, slide
 
 
 class InterpolateOptions:
     method: EnumProperty(name="Method", items=METHODS)
-    tolerance: FloatProperty(
-        name="Tolerance",
-        description="How far the curves may stray from the path. Less takes more keys",
-        subtype="ANGLE",
-        default=math.radians(0.1),
-        min=math.radians(0.002),
-        soft_max=math.radians(5.0),
-        step=1,
-        precision=2,
-    )
+    tolerance: tolerance_property("How far the curves may stray from the path")
 
 
 class CrossfadeOptions:

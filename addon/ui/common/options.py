@@ -1,9 +1,10 @@
 """The frame range and the choice to overwrite, which every job that writes keys shares."""
 
+import math
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 
 class BakeOptions:
@@ -45,6 +46,20 @@ class BakeOptions:
 
 class PosewrightBakeOptions(BakeOptions, bpy.types.PropertyGroup):
     pass
+
+
+def tolerance_property(meaning: str) -> Any:
+    """The angle within which a job that fits keys must stay."""
+    return FloatProperty(
+        name="Tolerance",
+        description=f"{meaning}. Less takes more keys",
+        subtype="ANGLE",
+        default=math.radians(0.1),
+        min=math.radians(0.002),
+        soft_max=math.radians(5.0),
+        step=1,
+        precision=2,
+    )
 
 
 def draw_bake_options(layout: Any, context: Any, *, overwrite: bool = True) -> None:

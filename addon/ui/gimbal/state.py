@@ -1,12 +1,12 @@
 """What the panel remembers while Blender runs. None of it is saved."""
 
-import math
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 
 from ..common.operators import redraw
+from ..common.options import tolerance_property
 from ..common.overlays import Overlay, timeline_overlay
 
 SCAN, FIX = "gimbal scan", "gimbal fix"
@@ -64,16 +64,7 @@ class ConvertOptions:
             ("ACTIVE", "Active", "The active bone; outside Pose Mode, the object itself"),
         ),
     )
-    tolerance: FloatProperty(
-        name="Tolerance",
-        description="How far the motion may change. Less takes more keys",
-        subtype="ANGLE",
-        default=math.radians(0.1),
-        min=math.radians(0.002),
-        soft_max=math.radians(5.0),
-        step=1,
-        precision=2,
-    )
+    tolerance: tolerance_property("How far the motion may change")
     bake: BoolProperty(
         name="Bake Modifiers",
         description=(
