@@ -9,6 +9,9 @@ solution as soon as that can be done smoothly.
 
 import dataclasses
 import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +24,7 @@ from .search import Search, Settings
 _FRAMES_AT_ONCE = 2048
 _RESTART_STRIDE = 16
 _MOST_ROUNDS = 4
+_RUNS_AT_ONCE = 32
 _SHORTEST_BLOCK, _LONGEST_BLOCK = 4, 64
 
 _SUDDEN = math.radians(1.0)
@@ -34,6 +38,38 @@ _LOST = 0.01
 """A pose whose error is greater than another's by this share of the chain has lost its goal."""
 _NEAR_ENOUGH = 5.0
 """An error of this many times what the optimiser aims for is still within the tolerance."""
+
+
+@dataclasses.dataclass(eq=False)
+class _Run:
+    """A correction that is being carried on from a break, and is not yet written to the clip."""
+
+    place: int
+    reached: int
+    state: Floats
+    """At the place that it has reached."""
+    block: int = _LONGEST_BLOCK // 2
+    """How many frames to try next."""
+    blocks: list[tuple[Ints, Floats, Floats]] = dataclasses.field(default_factory=list)
+    ended: bool = False
+    joined: bool = False
+    """Whether it ended because the next frame is the same as it was."""
+
+    def extend(self, frames: Ints, states: Floats, errors: Floats) -> None:
+        if len(frames):
+            self.blocks.append((frames, states, errors))
+            self.reached, self.state = self.reached + len(frames), states[-1]
+            self.block = min(max(2 * len(frames), _SHORTEST_BLOCK), _LONGEST_BLOCK)
+
+
+def _unhindered(runs: Iterable[_Run]) -> Iterator[_Run]:
+    """The runs that have not ended, and that no earlier one has passed or is about to."""
+    horizon = 0
+    for run in runs:
+        if run.place >= horizon:
+            horizon = run.reached if run.ended else run.reached + run.block + 1
+            if not run.ended:
+                yield run
 
 
 class Track:
@@ -100,8 +136,8 @@ class Track:
             np.array([len(self.start) - 1]), self.states[:1]
         )
         order = np.arange(len(self.start))[::-1]
-        _, joined = yield from self._carry_on(order, 0, _DRIFT + 3.0 * gap / len(order))
-        if not joined or not self._ends_meet():
+        (run,) = yield from self._carry_on(order, [0], _DRIFT + 3.0 * gap / len(order))
+        if not run.joined or not self._ends_meet():
             self.states, self.errors = before
 
     def _solve(self, frames: Ints, seeds: Floats, restarts: int = 0) -> tuple[Floats, Floats]:
@@ -137,7 +173,7 @@ class Track:
         """The start poses of `frames`, with the corrections that `states` are at `sources`."""
         return self._shift(self.start[frames], self._difference(states, self.start[sources]))
 
-    def _breaks(self, frames: Ints, states: Floats) -> Bools:
+    def _breaks(self, frames: Ints, states: Floats, asked: Bools | bool = True) -> Bools:
         """For each of consecutive frames but the first: whether it breaks with the one before."""
         broken = np.zeros(len(frames) - 1, bool)
         if not len(broken):
@@ -149,7 +185,7 @@ class Track:
         )
         # A still pose over a start that jumps is no break.
         sudden = (_size(changes) > _SUDDEN) & (_size(moves) > 2.0 * self._pace)
-        if len(suspects := np.flatnonzero(sudden)):
+        if len(suspects := np.flatnonzero(sudden & asked)):
             broken[suspects] = self._astray(frames, states, suspects, suspects + 1)
         if self.objective.capsules and len(suspects := np.flatnonzero(broken)):
             # Nothing calls for the move when a contact lets go, but backwards in time it pushes.
@@ -180,50 +216,60 @@ class Track:
     def _mend(self, direction: int) -> Steps[bool]:
         """Carry corrections across the breaks, forwards or backwards. Return whether all went."""
         order = np.arange(len(self.start))[::direction]
-        all_gone, reached = True, 0
         places = self._breaks(order, self.states[order]) | self._needless_misses(order)
-        for place in np.flatnonzero(places).tolist():
-            if place >= reached:
-                reached, joined = yield from self._carry_on(order, place, _DRIFT)
-                all_gone &= joined or reached == len(order) - 1
-        return all_gone
+        runs = yield from self._carry_on(order, np.flatnonzero(places).tolist(), _DRIFT)
+        return all(run.joined or run.reached == len(order) - 1 for run in runs)
 
-    def _carry_on(self, order: Ints, reached: int, drift: float) -> Steps[tuple[int, bool]]:
-        """Follow on from one place in `order`, until that rejoins the clip or is stopped."""
-        block = _LONGEST_BLOCK // 2
-        while reached < len(order) - 1:
-            taken, joined = self._follow(order[reached : reached + block + 1], drift)
-            reached += taken
-            yield reached / len(order)
-            if joined or not taken:
-                return reached, joined
-            block = min(max(2 * taken, _SHORTEST_BLOCK), _LONGEST_BLOCK)
-        return reached, False
+    def _carry_on(self, order: Ints, places: list[int], drift: float) -> Steps[list[_Run]]:
+        """Follow on from each of some places in `order`, unless an earlier run passes over it.
 
-    def _follow(self, frames: Ints, drift: float) -> tuple[int, bool]:
-        """Solve frames from the correction of the first, and keep those that follow on smoothly.
-
-        Return how many, and whether the next is then the same as it was.
+        A solve of a few frames is nearly all overhead, so several runs advance together. They are
+        written to the clip in order, and those that were are returned.
         """
-        ahead = frames[1:]
-        present, sources = self.states[ahead], np.repeat(frames[0], len(ahead))
-        carried = self._carry(self.states[sources], sources, ahead)
+        runs = deque(_Run(place, place, self.states[order[place]].copy()) for place in places)
+        written: list[_Run] = []
+        while runs:
+            self._follow(order, list(islice(_unhindered(runs), _RUNS_AT_ONCE)), drift)
+            yield runs[0].reached / len(order)
+            while runs and runs[0].ended:
+                written.append(run := runs.popleft())
+                for frames, states, errors in run.blocks:
+                    self.states[frames], self.errors[frames] = states, errors
+                while runs and runs[0].place < run.reached:
+                    runs.popleft()
+                if runs and runs[0].place == run.reached:
+                    runs[0] = _Run(run.reached, run.reached, run.state)
+        return written
+
+    def _follow(self, order: Ints, runs: list[_Run], drift: float) -> None:
+        """Solve a block of frames from each run's correction, and keep those that follow on."""
+        blocks = [order[run.reached : run.reached + run.block + 1] for run in runs]
+        counts = np.array([len(block) - 1 for block in blocks])
+        firsts, owners = np.cumsum(counts) - counts, np.repeat(np.arange(len(runs)), counts)
+        ahead = np.concatenate([block[1:] for block in blocks])
+        sources, origins = np.array([b[0] for b in blocks]), np.array([r.state for r in runs])
+        present, carried = self.states[ahead], self._carry(origins[owners], sources[owners], ahead)
         returns = self._difference(present, carried)
         # A return is least noticed where the limb moves fast anyway.
-        allowed = (drift + 0.2 * self._pace) * np.arange(1, len(frames))
+        elapsed = np.arange(len(ahead)) - firsts[owners] + 1
+        allowed = (drift + 0.2 * self._pace) * elapsed
         shares = np.minimum(allowed / np.maximum(_size(returns), 1e-12), 1.0)
         states, errors = self._solve(ahead, self._shift(carried, returns * shares[:, None]))
 
-        apart = _size(self._difference(states, present))
         lost = (errors > 1.5 * self.errors[ahead] + _LOST) | self.untouched[ahead]
         was_met = self.errors[ahead] == 0.0
         lost |= was_met & (errors > _NEAR_ENOUGH * self.objective.gap_tolerance)
-        broken = self._breaks(frames, np.concatenate([self.states[frames[:1]], states]))
-        broken[0] = False
-        joins = (apart < _DRIFT) & ~broken & (was_met | (errors > 0.0))
-        taken = int(np.append(broken | lost | joins, True).argmax())
-        self.states[ahead[:taken]], self.errors[ahead[:taken]] = states[:taken], errors[:taken]
-        return taken, bool(joins[taken : taken + 1].any())
+        joins = (_size(self._difference(states, present)) < _DRIFT) & (was_met | (errors > 0.0))
+        stops = lost | joins
+        stops_before = np.cumsum(stops) - stops
+        open_ended = (elapsed > 1) & (stops_before == stops_before[firsts][owners])
+        broken = np.append(False, self._breaks(ahead, states, open_ended[1:]))
+        for run, first, count in zip(runs, firsts.tolist(), counts.tolist(), strict=True):
+            taken = int(np.append((stops | broken)[first : first + count], True).argmax())
+            kept = slice(first, last := first + taken)
+            run.extend(ahead[kept], states[kept], errors[kept])
+            run.joined = taken < count and bool(joins[last] and not broken[last])
+            run.ended = run.joined or not taken or run.reached == len(order) - 1
 
     def _smooth(self) -> None:
         """Take out the jitter that separate solves leave in what the goals do not decide."""
