@@ -50,6 +50,17 @@ class Group:
     """For each position goal, the factor that its limb hangs from."""
     limits: SecondLimits | None
 
+    @property
+    def is_free_chain(self) -> bool:
+        """Whether it is only one position goal, on three or more balls with no stiffness."""
+        coordinates = self.mechanism.coordinates
+        return (
+            len(self.goals) == self.positions == 1
+            and len(coordinates.free_balls) == len(coordinates.factors) > 2
+            and not len(self.capsules)
+            and bool((coordinates.ball_scales == 1.0).all())
+        )
+
 
 def plan(
     skeleton: Skeleton, outlines: tuple[Outline, ...], capsules: tuple[int, ...]

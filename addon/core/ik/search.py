@@ -11,6 +11,7 @@ from ..optimize import Result, Stopping
 from . import components
 from .objective import Objective
 from .plan import Group
+from .stretch import stretch
 from .terms import Positions
 
 _LEAST_STEP = 1e-8
@@ -91,12 +92,25 @@ class Search:
             self._guess(rows, objective)
             if self.group.limbs.swung:
                 rows, objective = self._unsolved(rows, objective)
+        short = rows[:0]
+        if len(rows) and self.group.is_free_chain and not self.settings.history:
+            short, left = self._stretch(rows, objective)
+            rows, objective = rows[left], _some(objective, left, len(rows))
         if not len(rows):
-            return rows
+            return short
         result = self._optimise(objective, self.states[rows], hasty, self.settings.history)
         if result.history is not None:
             self._record(rows, result.history[:, 1:])
-        return self._adopt(rows, result)
+        return np.sort(np.concatenate([short, self._adopt(rows, result)]))
+
+    def _stretch(self, rows: Ints, objective: Objective) -> tuple[Ints, Ints]:
+        """Lay chains straight. Return those that fall short, and the places of those not laid."""
+        states, laid = stretch(objective, self.states[rows])
+        short = rows[laid]
+        if len(short):
+            self.states[rows], self.values[short] = states, _weighted(objective, states)[laid]
+            short = rows[laid & ~objective.misses(states).solved]
+        return short, np.flatnonzero(~laid)
 
     def _unsolved(self, rows: Ints, objective: Objective) -> tuple[Ints, Objective]:
         left = np.flatnonzero(~objective.misses(self.states[rows]).solved)

@@ -25,7 +25,7 @@ _FRAMES_AT_ONCE = 2048
 _RESTART_STRIDE = 16
 _MOST_ROUNDS = 4
 _RUNS_AT_ONCE = 32
-_SHORTEST_BLOCK, _LONGEST_BLOCK = 4, 64
+_SHORTEST_BLOCK, _LONGEST_BLOCK = 16, 64
 
 _SUDDEN = math.radians(1.0)
 """A smaller change from one frame to the next is never a break."""
@@ -235,7 +235,7 @@ class Track:
                 written.append(run := runs.popleft())
                 for frames, states, errors in run.blocks:
                     self.states[frames], self.errors[frames] = states, errors
-                while runs and runs[0].place < run.reached:
+                while runs and runs[0].place < run.reached + run.joined:
                     runs.popleft()
                 if runs and runs[0].place == run.reached:
                     runs[0] = _Run(run.reached, run.reached, run.state)
