@@ -264,9 +264,14 @@ def _bend(mechanism: Mechanism, joint: int, preferred: Vector | None) -> _Bend:
     options = [option for option in options if abs(option[1][1]) < 0.99] or options
     if not options:
         return _Bend(last, np.zeros(3), True, False)
-    factor, axis, (lower, upper) = max(options, key=lambda option: option[2][1] - option[2][0])
+    if any(_is_lopsided(limit) for _, _, limit in options):
+        # A one-sided limit says more about a knee than an axis that nobody has limited.
+        ranked = [option for option in options if option[2] != UNLIMITED]
+    else:
+        ranked = options
+    factor, axis, (lower, upper) = max(ranked, key=lambda option: option[2][1] - option[2][0])
     if preferred is None or np.abs(preferred).max() < 1e-6:
-        lopsided = math.isfinite(lower) and abs(lower + upper) > 0.4 * (upper - lower)
+        lopsided = _is_lopsided((lower, upper))
         way = -1.0 if lopsided and lower + upper < 0.0 else 1.0
         return _Bend(factor, way * axis, len(options) == 1, lopsided)
     wanted = linear.unit(np.asarray(preferred, dtype=np.float64))
@@ -275,6 +280,11 @@ def _bend(mechanism: Mechanism, joint: int, preferred: Vector | None) -> _Bend:
     tilt = coordinates.factors[own[-1]]
     wanted = quaternion.rotate(tilt.rotation, wanted) if isinstance(tilt, Tilt) else wanted
     return _Bend(factor, axis * math.copysign(1.0, axis @ wanted), True, True)
+
+
+def _is_lopsided(limit: Range) -> bool:
+    lower, upper = limit
+    return math.isfinite(lower) and abs(lower + upper) > 0.4 * (upper - lower)
 
 
 def _swivel(
