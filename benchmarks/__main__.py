@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
-import bpy
 import numpy as np
 
 import posewright
+from posewright.cli.run.start_worker import load_blender_with_one_thread
 
 from .harness import PeersMissing, markdown_table
 from .harness.jobs import JOB_HEADINGS, job_lines
@@ -44,6 +44,8 @@ def main() -> int:
     # Blender prints to standard output, which is to hold the tables alone.
     output = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    # Idle threads spin, which would count against a peer that uses Blender.
+    load_blender_with_one_thread()
     posewright.register()
     results: dict[str, list] = defaultdict(list)
     failed = False
@@ -64,6 +66,8 @@ def main() -> int:
 
 def _collect(name: str, part: str, seed: int, results: list) -> bool:
     """Add one part's results. A failure is shown, and costs only the rest of that part."""
+    import bpy
+
     try:
         module = importlib.import_module(f"{__package__}.{name}")
         if hasattr(module, part):
@@ -90,6 +94,8 @@ def _measure(module: ModuleType, part: str, rng: np.random.Generator) -> Iterato
 
 
 def _conditions(seed: int) -> str:
+    import bpy
+
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
     return (

@@ -28,11 +28,10 @@ def run_tasks(
     tasks: dict[int, Task], arguments: Arguments, on_finish: Callable[[Task, Outcome], None]
 ) -> Iterator[tuple[int, Outcome]]:
     """Each task's key and outcome, as they finish. Closing the iterator stops the workers."""
-    run = supervisor.Run(uuid.uuid4().hex, arguments.timeout, arguments.memory)
-    if arguments.scheduler:
-        place = _cluster(run, arguments.scheduler)
-    else:
-        place = _local(run, arguments.jobs or memory.default_jobs(_sizes(tasks)))
+    jobs = arguments.jobs or memory.default_jobs(_sizes(tasks))
+    side_by_side = bool(arguments.scheduler) or min(jobs, len(tasks)) > 1
+    run = supervisor.Run(uuid.uuid4().hex, arguments.timeout, arguments.memory, side_by_side)
+    place = _cluster(run, arguments.scheduler) if arguments.scheduler else _local(run, jobs)
     with place as executor:
         keys = {executor.submit(supervisor.run, run, task): key for key, task in tasks.items()}
         try:

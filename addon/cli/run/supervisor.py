@@ -32,6 +32,8 @@ class Run:
     id: str
     timeout: float
     memory: float | None
+    side_by_side: bool
+    """Whether workers share a machine. Each then has one thread, as idle ones spin."""
 
     @property
     def memory_bytes(self) -> int:
@@ -54,7 +56,7 @@ class _Blender:
         scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch))
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                _worker_command(),
+                _worker_command(run),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -189,9 +191,11 @@ def _close_dead() -> None:
         blender.close()
 
 
-def _worker_command() -> list[str]:
+def _worker_command(run: Run) -> list[str]:
     script = str(Path(__file__).with_name("start_worker.py"))
+    threads = ["--threads", "1"] if run.side_by_side else []
     bpy = sys.modules.get("bpy")
     if bpy and bpy.app.binary_path:
-        return [bpy.app.binary_path, "--background", "--factory-startup", "--python", script]
-    return [sys.executable, "-P", script]
+        quiet = ["--background", "--factory-startup"]
+        return [bpy.app.binary_path, *quiet, *threads, "--python", script]
+    return [sys.executable, "-P", script, *threads]
